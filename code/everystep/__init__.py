@@ -1,0 +1,1 @@
+"""Every Step: derivations that are checked line by line."""

@@ -1,0 +1,1 @@
+"""Derivations, verdicts, the prover and the evaluator. It knows no neural network."""

@@ -1,0 +1,92 @@
+"""Expressions as one line of plain text, for messages."""
+
+import re
+import unicodedata
+
+from everystep.checker import tree as t
+from everystep.checker.theory import UNFIXED
+
+_SIGNS = {"=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
+_REDUCTIONS = {"sum": "Σ", "product": "Π", "max": "max", "min": "min"}
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+
+
+def plain_name(name: str) -> str:
+    r"""A name as a terminal shows it: `\hat{y}` is ŷ and `\theta` is θ."""
+    name = re.sub(r"\\(?:var)?([A-Za-z]+) ?", _greek, name.removesuffix(UNFIXED))
+    name = re.sub(r"\\(?:math[a-z]+|boldsymbol|bm|text|operatorname) ?\{([^{}]*)\}", r"\1", name)
+    name = re.sub(r"\\(hat|bar|tilde) ?\{(.)\}", lambda m: m[2] + _ACCENTS[m[1]], name)
+    return unicodedata.normalize("NFC", re.sub(r"\{(.)\}", r"\1", name))
+
+
+def _greek(command: re.Match[str]) -> str:
+    case = "CAPITAL" if command[1][0].isupper() else "SMALL"
+    try:
+        return unicodedata.lookup(f"GREEK {case} LETTER {command[1].upper().replace('MBD', 'MD')}")
+    except KeyError:
+        return command[0]
+
+
+def text(node: t.Node) -> str:
+    """The node as plain text."""
+    match node:
+        case t.Num(value):
+            return str(value)
+        case t.Pi():
+            return "π"
+        case t.Ref(name, indices):
+            return plain_name(name) + (f"[{_listed(indices)}]" if indices else "")
+        case t.Call(name, arguments, primes):
+            return f"{plain_name(name)}{'′' * primes}({_listed(arguments)})"
+        case t.Apply(function, arguments):
+            return f"{function}({_listed(arguments)})"
+        case t.Add(terms):
+            return " + ".join(map(text, terms)).replace("+ -", "- ")
+        case t.Mul((t.MINUS_ONE, *factors)) if factors:
+            return "-" + " ".join(map(_tight, factors))
+        case t.Mul(factors):
+            return " ".join(map(_tight, factors))
+        case t.Div(numerator, denominator):
+            return f"{_tight(numerator)}/{_tight(denominator)}"
+        case t.Pow(base, exponent):
+            return f"{_tight(base)}^{_tight(exponent)}"
+        case t.Reduce(reduction, index, low, high, body, where):
+            scope = f"{plain_name(index)} = {text(low)}..{text(high)}"
+            scope += f", {text(where)}" if where else ""
+            return f"{_REDUCTIONS[reduction]}[{scope}] {_tight(body)}"
+        case t.StateSum(name, _, body):
+            return f"Σ[{plain_name(name)}] {_tight(body)}"
+        case t.At(body, name, value):
+            return f"{_tight(body)} at {plain_name(name)} = {text(value)}"
+        case t.Indicator(condition):
+            return f"[{text(condition)}]"
+        case t.Derivative(body, variable, transposed):
+            return f"∂{_tight(body)}/∂{text(variable)}{'ᵀ' * transposed}"
+        case t.Transpose(matrix):
+            return f"{_tight(matrix)}ᵀ"
+        case t.Norm(matrix, order):
+            return f"‖{text(matrix)}‖" + ("" if order == 2 else f"_{order or '∞'}")
+        case t.Hadamard(left, right):
+            return f"{_tight(left)} ⊙ {_tight(right)}"
+        case t.Identity():
+            return "I"
+        case t.Entry(matrix, indices):
+            return f"{_tight(matrix)}[{_listed(indices)}]"
+        case t.Relation(operator, left, right):
+            return f"{text(left)} {_SIGNS[operator]} {text(right)}"
+        case t.And(conditions) | t.Or(conditions):
+            return f" {type(node).__name__.lower()} ".join(map(text, conditions))
+        case t.Implication(premise, conclusion, both_ways):
+            return f"{text(premise)} {'⇔' if both_ways else '⇒'} {text(conclusion)}"
+    return f"{type(node).__name__.lower()}({_listed(node.children)})"
+
+
+def _listed(nodes: tuple[t.Node, ...]) -> str:
+    return ", ".join(map(text, nodes))
+
+
+def _tight(node: t.Node) -> str:
+    """In brackets, unless it is one piece."""
+    loose = t.Add | t.Mul | t.Div | t.Reduce | t.StateSum | t.At | t.Derivative | t.Hadamard
+    signed = isinstance(node, t.Num) and not str(node.value).isdigit()
+    return f"({text(node)})" if signed or isinstance(node, loose) else text(node)

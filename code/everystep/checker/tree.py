@@ -1,0 +1,357 @@
+"""The checker's language: an inert tree that nothing simplifies behind our back.
+
+Every expression is a matrix: a scalar is 1×1, a vector n×1 and its transpose 1×n. Indices
+count from 1. What a name stands for is recorded in a `Theory`.
+
+An expression is undefined where it divides by zero, takes the logarithm of a number that is not
+positive or a fractional power of a negative one, inverts a singular matrix, or differentiates at
+a kink. 0⁰ is 1, an empty sum 0 and an empty product 1. A claim speaks only of the points where
+both of its sides are defined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, Self, dataclass_transform
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+Reduction = Literal["sum", "product", "max", "min"]
+
+# The built-in functions, with their numbers of arguments.
+FUNCTIONS = {
+    **dict.fromkeys(("exp", "log", "sigmoid", "abs", "sign", "floor", "factorial"), 1),
+    **dict.fromkeys(("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"), 1),
+    **dict.fromkeys(("max", "min", "binomial"), 2),
+}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Node:
+    """An immutable node, equal to any other of the same structure."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False)(cls)
+
+    @cached_property
+    def fields(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in vars(type(self))["__match_args__"])
+
+    @cached_property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(_nodes_in(self.fields))
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        """The names that it mentions and does not bind; definitions are not opened."""
+        return frozenset().union(*(child.free for child in self.children))
+
+    def map(self, change: Callable[[Any], Any]) -> Self:
+        """The same node with each child changed."""
+        return type(self)(*_map_nodes(change, self.fields))
+
+    def walk(self) -> Iterator[Node]:
+        """Each distinct node of the tree, once, parents first."""
+        seen: set[Node] = set()
+        stack: list[Node] = [self]
+        while stack:
+            if (node := stack.pop()) not in seen:
+                seen.add(node)
+                yield node
+                stack.extend(reversed(node.children))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self), self.fields))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is type(self) and self._hash == other._hash and self.fields == other.fields
+        )
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), self.fields  # a cached hash is valid in one process only
+
+
+def _nodes_in(fields: tuple[Any, ...]) -> Iterator[Node]:
+    for field in fields:
+        if isinstance(field, Node):
+            yield field
+        elif isinstance(field, tuple):
+            yield from _nodes_in(field)
+
+
+def _map_nodes(change: Callable[[Any], Any], field: Any) -> Any:
+    if isinstance(field, tuple):
+        return tuple(_map_nodes(change, item) for item in field)
+    return change(field) if isinstance(field, Node) else field
+
+
+class Expr(Node):
+    """Something with a value."""
+
+
+class Condition(Node):
+    """Something that is true or false."""
+
+
+class Num(Expr):
+    """An exact number. In a relation, 0 stands for a zero of any shape."""
+
+    value: Fraction
+
+
+class Pi(Expr):
+    """The constant π. Euler's number is `Apply("exp", (ONE,))`."""
+
+
+class Ref(Expr):
+    """A name, with indices for its leading axes: one axis left is a vector, two a matrix."""
+
+    name: str
+    indices: tuple[Expr, ...] = ()
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset({self.name}).union(*(index.free for index in self.indices))
+
+
+class Call(Expr):
+    """A declared function at its arguments; `primes` derivatives of a function of one scalar.
+
+    A function of one scalar whose body would not take a matrix acts on it entry by entry.
+    """
+
+    name: str
+    arguments: tuple[Expr, ...]
+    primes: int = 0
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset({self.name}).union(*(argument.free for argument in self.arguments))
+
+
+class Apply(Expr):
+    """One of `FUNCTIONS`, entry by entry; a scalar argument stands for every entry.
+
+    sign(0) is 0. binomial(n, k) needs an integer k and is n(n−1)…(n−k+1)/k!, or 0 if k < 0.
+    """
+
+    function: str
+    arguments: tuple[Expr, ...]
+
+
+class Add(Expr):
+    """A sum of terms of one shape."""
+
+    terms: tuple[Expr, ...]
+
+
+class Mul(Expr):
+    """A product in the order written: of matrices where neither factor is a scalar."""
+
+    factors: tuple[Expr, ...]
+
+
+class Div(Expr):
+    """Anything over a scalar."""
+
+    numerator: Expr
+    denominator: Expr
+
+
+class Pow(Expr):
+    """A scalar to a scalar power, or a square matrix to a literal integer (−1: its inverse)."""
+
+    base: Expr
+    exponent: Expr
+
+
+class Reduce(Expr):
+    """Σ, Π, max or min over `low ≤ index ≤ high`, where the condition holds.
+
+    Only a sum may have a matrix for its body. An empty max or min is undefined.
+    """
+
+    reduction: Reduction
+    index: str
+    low: Expr
+    high: Expr
+    body: Expr
+    where: Condition | None = None
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        inside = self.body.free | (self.where.free if self.where else frozenset())
+        return self.low.free | self.high.free | (inside - {self.index})
+
+
+class StateSum(Expr):
+    """Σ over every vector `name` of length `size` (None: a scalar) with entries in `values`.
+
+    If `name` is declared with that shape, the definitions used in the body see the new value.
+    """
+
+    name: str
+    size: Expr | None
+    body: Expr
+    values: tuple[int, ...] = (0, 1)
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return (self.body.free - {self.name}) | (self.size.free if self.size else frozenset())
+
+
+class At(Expr):
+    """The body with the array or definition `name` set to `value`, through definitions too."""
+
+    body: Expr
+    name: str
+    value: Expr
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return (self.body.free - {self.name}) | self.value.free
+
+
+class Cases(Expr):
+    """The value of the first branch whose condition holds; the others are not evaluated."""
+
+    branches: tuple[tuple[Expr, Condition], ...]
+    otherwise: Expr
+
+
+class Indicator(Expr):
+    """1 where the condition holds, else 0. Kronecker's delta is the indicator of i = j."""
+
+    condition: Condition
+
+
+class Derivative(Expr):
+    """The rate at which the body changes when the named quantity is nudged.
+
+    The nudge is added wherever `variable` is looked up, through definitions too, and all else
+    stays as it is; so the variable may itself be defined. A scalar by a matrix has the matrix's
+    shape, and a matrix by a scalar the body's. For a vector by a vector, a column by a row is the
+    Jacobian, and otherwise the variable runs down the rows (denominator layout).
+
+    `transposed` differentiates by the transpose of the variable. With `tied`, nudging an entry of
+    a symmetric matrix moves its mirror image too, and a zero diagonal does not move.
+    """
+
+    body: Expr
+    variable: Ref
+    transposed: bool = False
+    tied: bool = True
+
+
+class Transpose(Expr):
+    matrix: Expr
+
+
+class Trace(Expr):
+    matrix: Expr
+
+
+class Det(Expr):
+    matrix: Expr
+
+
+class Norm(Expr):
+    """The p-norm of all entries: Euclidean or Frobenius for 2, the largest magnitude for None."""
+
+    matrix: Expr
+    order: int | None = 2
+
+
+class Hadamard(Expr):
+    """The entry-by-entry product of two matrices of one shape."""
+
+    left: Expr
+    right: Expr
+
+
+class Diag(Expr):
+    """The diagonal matrix of a vector, or the diagonal of a square matrix as a vector."""
+
+    matrix: Expr
+
+
+class Identity(Expr):
+    size: Expr
+
+
+class Grid(Expr):
+    """A matrix written out as rows of scalars."""
+
+    rows: tuple[tuple[Expr, ...], ...]
+
+
+class Table(Expr):
+    """The vector or matrix with the scalar `body` for its entries: one (index, size) per axis."""
+
+    axes: tuple[tuple[str, Expr], ...]
+    body: Expr
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        inside = self.body.free - {index for index, _ in self.axes}
+        return inside.union(*(size.free for _, size in self.axes))
+
+
+class Entry(Expr):
+    """An entry of any expression: one index for a vector or a row, two for a matrix."""
+
+    matrix: Expr
+    indices: tuple[Expr, ...]
+
+
+class Relation(Condition):
+    """Two sides compared entry by entry; `!=` holds where any entry differs."""
+
+    operator: Operator
+    left: Expr
+    right: Expr
+
+
+class And(Condition):
+    conditions: tuple[Condition, ...]
+
+
+class Or(Condition):
+    conditions: tuple[Condition, ...]
+
+
+class Not(Condition):
+    condition: Condition
+
+
+class Implication(Node):
+    """The conclusion holds wherever the premise does, for every value of its free indices."""
+
+    premise: Condition
+    conclusion: Condition
+    both_ways: bool = False
+
+
+Claim = Relation | Implication
+
+
+def number(value: int | Fraction) -> Num:
+    return Num(Fraction(value))
+
+
+ZERO, ONE, MINUS_ONE = number(0), number(1), number(-1)
+
+
+def negate(expr: Expr) -> Expr:
+    return Mul((MINUS_ONE, expr))
+
+
+def subtract(left: Expr, right: Expr) -> Expr:
+    return Add((left, negate(right)))
