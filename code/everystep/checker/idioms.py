@@ -1,0 +1,68 @@
+"""Textbook notations that the tree spells out: each is built here and recognised here."""
+
+from everystep.checker import tree as t
+from everystep.checker.tree import Expr
+
+# Bound names that nobody can declare, so that they capture nothing.
+PLACE, HELD = "k°", "u°"
+
+
+def with_entry(vector: Expr, size: Expr, index: Expr, value: Expr) -> Expr:
+    """The vector with one entry set to a value."""
+    place = t.Ref(PLACE)
+    old = (
+        t.Ref(vector.name, (*vector.indices, place))
+        if isinstance(vector, t.Ref)
+        else t.Entry(vector, (place,))
+    )
+    return t.Table(((PLACE, size),), t.Cases(((value, t.Relation("=", place, index)),), old))
+
+
+def as_with_entry(node: t.Node) -> tuple[Expr, Expr, Expr] | None:
+    """The vector, the index and the value."""
+    match node:
+        case t.Table(((name, size),), t.Cases(((value, t.Relation("=", _, index)),), old)) if (
+            name == PLACE and isinstance(old, t.Ref | t.Entry)
+        ):
+            vector = t.Ref(old.name, old.indices[:-1]) if isinstance(old, t.Ref) else old.matrix
+            if node == with_entry(vector, size, index, value):
+                return vector, index, value
+    return None
+
+
+def sum_over_others(
+    name: str, size: Expr, index: Expr, body: Expr, values: tuple[int, ...]
+) -> Expr:
+    """Σ over all units of a state but one, which keeps the value that it has outside."""
+    same = t.Indicator(t.Relation("=", t.Ref(name, (index,)), t.Ref(HELD)))
+    inner = t.StateSum(name, size, t.Mul((same, body)), values)
+    return t.StateSum(HELD, None, t.Mul((same, inner)), values)
+
+
+def as_sum_over_others(node: t.Node) -> tuple[str, Expr, Expr] | None:
+    """The state's name, the index left out and the body."""
+    match node:
+        case t.StateSum(held, None, t.Mul((_, t.StateSum(name, _, t.Mul((same, body)))))) if (
+            held == HELD
+        ):
+            match same:
+                case t.Indicator(t.Relation("=", t.Ref(_, (index,)), _)):
+                    return name, index, body
+    return None
+
+
+def apart(expr: Expr) -> Expr:
+    """A product of one factor: it keeps two Σ from merging, and marks an expectation's weight."""
+    return t.Mul((expr,))
+
+
+def as_expectation(node: t.Node) -> tuple[list[t.StateSum], Expr, Expr] | None:
+    """The sums, the weight and the quantity averaged."""
+    sums = []
+    while isinstance(node, t.StateSum):
+        sums.append(node)
+        node = node.body
+    match node:
+        case t.Mul((t.Mul((weight,)), body)) if sums and not isinstance(weight, t.StateSum):
+            return sums, weight, body
+    return None
