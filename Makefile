@@ -1,0 +1,61 @@
+# Every target sets up .venv first. To choose its Python: make book PYTHON=python3.12
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+# Chapters for `refresh` and `page`, by name: make refresh NB="perceptron rbf"
+NB ?=
+OUT ?= _build/preview
+
+.PHONY: book serve page refresh test lint unit notebooks bench fuzz mutate pin clean
+.NOTPARALLEL:
+
+book: $(READY)
+	$(BIN)/everystep book .
+
+serve: $(READY)
+	$(BIN)/everystep serve .
+
+page: $(READY)
+	$(BIN)/python -m everystep.book.site page $(NB) --out "$(OUT)"
+
+refresh: $(READY)
+	$(BIN)/python -m everystep.book.site refresh $(NB)
+
+test: lint notebooks unit
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: $(READY)
+	$(BIN)/pytest -q --nbval chapters -n auto --dist loadscope
+
+unit: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -rs -n auto --dist loadfile
+
+bench: $(READY)
+	$(BIN)/python benchmarks/models.py
+	$(BIN)/python benchmarks/checker.py
+	$(BIN)/python benchmarks/book.py
+
+fuzz: $(READY)
+	$(BIN)/python -m tools.fuzz
+
+mutate: $(READY)
+	$(BIN)/python -m tools.mutate
+
+# Pins the versions again after a change to pyproject.toml. Needs uv.
+pin:
+	echo "-e .[book,dev]" | uv pip compile - --universal --no-header --no-annotate \
+		--python-version 3.11 --quiet --output-file requirements.txt
+
+clean:
+	rm -rf _build
+
+$(READY): requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or \
+		sys.exit("Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	touch $@

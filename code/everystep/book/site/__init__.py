@@ -1,0 +1,1 @@
+"""From notebooks to a web site: running them, keeping the ledger, and building the pages."""

@@ -1,0 +1,148 @@
+"""The Sphinx extension. It runs the notebooks itself, so every way of building is equally safe."""
+
+import json
+import shutil
+from collections.abc import Collection
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.errors import SphinxError
+from sphinx.util import logging
+
+from everystep.book.site import listings, pages
+from everystep.book.site.building import STAMP
+from everystep.book.site.files import BookError, write_whole
+from everystep.book.site.ledger import Ledger, compile_ledger, label
+from everystep.book.site.notebooks import Notebook
+from everystep.book.site.running import run_notebooks
+
+_BOOK = Path(__file__).parents[1]
+_UNUSED_MATHJAX = shutil.ignore_patterns(
+    "mml-*", "tex-mml-*", "tex-svg*", "tex-chtml-*", "node-main.js"
+)
+_log = logging.getLogger(__name__)
+
+
+class CheckFailed(SphinxError):
+    """Sphinx reports its own kind of error by message alone, with no traceback."""
+
+    category = "The book was not built"
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    """Connect one build to Sphinx's events."""
+    build = Build()
+    app.connect("config-inited", _configure)
+    app.connect("env-get-outdated", build.run)
+    app.connect("source-read", build.supply_source)
+    app.connect("doctree-read", build.index_formulas, priority=400)
+    app.connect("html-page-context", build.equip_page, priority=900)
+    app.connect("build-finished", build.publish)
+    app.add_css_file("book.css", priority=900)
+    app.set_html_assets_policy("always")  # A live cell may bring mathematics to any page.
+    return {"parallel_read_safe": False, "parallel_write_safe": True}
+
+
+def _configure(app: Sphinx, config: Any) -> None:
+    """Settings on which the book's promise rests, so _config.yml cannot change them."""
+    config.nb_execution_mode = "off"
+    config.html_copy_source = False  # It would publish the outputs that were committed.
+    config.mathjax_path = "mathjax/tex-chtml.js"
+    statics = [str(_BOOK / part / "static") for part in ("site", "live")]
+    config.html_static_path = [*config.html_static_path, *statics]
+
+
+class Build:
+    """The notebooks as they ran for this build, and what is made from them."""
+
+    def __init__(self) -> None:
+        self.notebooks: dict[str, Notebook] = {}
+        self.ledger = Ledger([], {}, [])
+
+    def run(
+        self, app: Sphinx, env: BuildEnvironment, added: object, changed: object, removed: set[str]
+    ) -> list[str]:
+        """Run the notebooks, then have every page read again: Sphinx cannot tell which is stale."""
+        site = Path(app.outdir)
+        (site / STAMP).unlink(missing_ok=True)
+        _withdraw(site, removed)
+        sources = {page: Path(env.doc2path(page)) for page in sorted(env.found_docs)}
+        paths = {page: path for page, path in sources.items() if path.suffix == ".ipynb"}
+        ran, failures = run_notebooks(list(paths.values()), site.parent / ".runs", print)
+        try:
+            if failures:
+                raise BookError("\n\n".join(map(str, failures)))
+            self.notebooks = {page: ran[path] for page, path in paths.items()}
+            self.ledger = compile_ledger(self.notebooks)
+        except BookError as error:
+            # The last build's pages would go on saying "proved" of code that has since changed.
+            _withdraw(site, [*sources, "index"])
+            (site / "ledger.json").unlink(missing_ok=True)
+            raise CheckFailed(str(error)) from None
+        for gap in self.ledger.gaps:
+            _log.warning(gap, type="everystep", subtype="ledger")
+        return list(sources)
+
+    def supply_source(self, app: Sphinx, page: str, source: list[str]) -> None:
+        """Put the fresh run in place of a saved notebook, and fill in the generated pages."""
+        if page in self.notebooks:
+            source[0] = pages.page_source(self.notebooks[page])
+        else:
+            source[0] = "\n".join(map(self._expand, source[0].splitlines()))
+
+    def _expand(self, line: str) -> str:
+        match line.split():
+            case ["%", "generated:", "formula-index"]:
+                return listings.formula_index(self.ledger)
+            case ["%", "generated:", "reference", module]:
+                return listings.reference(module)
+        return line
+
+    def index_formulas(self, app: Sphinx, doctree: nodes.document) -> None:
+        """Index each formula by number; full-text search would split 5.13 into 5 and 13."""
+        here = [f.id for f in self.ledger.formulas if f.page == app.env.docname]
+        entries = [("single", number, label(number), "main", None) for number in here]
+        doctree.append(addnodes.index(entries=entries))
+
+    def equip_page(
+        self, app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object
+    ) -> None:
+        """Give a chapter its buttons, and spare every page the scripts for outside services."""
+        for files in ("script_files", "css_files"):
+            context[files][:] = [file for file in context[files] if not _is_for_binder(file)]
+        if page in self.notebooks:
+            app.add_css_file("live.css", priority=900)
+            app.add_js_file("live.js", 500, "defer", **{"data-page": page})
+
+    def publish(self, app: Sphinx, error: Exception | None) -> None:
+        """Write the notebooks beside their pages, the ledger, and MathJax."""
+        if error is None:
+            site = Path(app.outdir)
+            _copy_mathjax(site / "_static" / "mathjax")
+            for page, notebook in self.notebooks.items():
+                write_whole(site / f"{page}.ipynb", pages.download(notebook))
+            text = json.dumps(self.ledger.to_json(), indent=1, ensure_ascii=False) + "\n"
+            write_whole(site / "ledger.json", text.encode())
+
+
+def _copy_mathjax(target: Path) -> None:
+    """The site carries its own MathJax, so that no page makes an outside request."""
+    source = Path(str(resources.files("mathjax")), "static", "mathjax")
+    shutil.copytree(source / "es5", target, ignore=_UNUSED_MATHJAX, dirs_exist_ok=True)
+    shutil.copy(source / "LICENSE", target)
+
+
+def _withdraw(site: Path, names: Collection[str]) -> None:
+    for name in names:
+        for suffix in (".html", ".ipynb"):
+            (site / f"{name}{suffix}").unlink(missing_ok=True)
+
+
+def _is_for_binder(file: Any) -> bool:
+    """Jupyter Book always loads sphinx-thebe, which would fetch its scripts from a CDN."""
+    return "thebe" in f"{file.filename} {file.attributes.get('body', '')}".lower()

@@ -1,0 +1,57 @@
+"""Digests of files, and writing that an interruption cannot leave half done."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+
+class BookError(Exception):
+    """The book cannot be built or served; the message says why, for the reader."""
+
+
+def write_whole(path: Path, content: bytes) -> bool:
+    """Replace a file in one step, unless it has this content already. True if it changed."""
+    if path.is_file() and path.read_bytes() == content:
+        return False
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return True
+
+
+def digest(*parts: str | bytes) -> str:
+    """One hash of several parts, in which the boundaries between them count."""
+    total = hashlib.sha256()
+    for part in parts:
+        total.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return total.hexdigest()
+
+
+def digest_files(paths: Iterable[Path], root: Path) -> str:
+    """One hash of the files' contents and of their names below root."""
+    return digest(*(digest(p.relative_to(root).as_posix(), p.read_bytes()) for p in paths))
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file below a folder, in order, but for hidden ones and Python's bytecode."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if not f.startswith(".") and f not in _GENERATED]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(path for path in found if path.is_file())
+
+
+_GENERATED = {"__pycache__", "_build"}

@@ -1,0 +1,79 @@
+"""Reading notebooks, and the one form in which they are committed."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from everystep.book.site.files import BookError, digest
+
+# nbformat's nodes are dictionaries whose keys are also attributes.
+Notebook = Any
+Cell = Any
+
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+_KEPT_CELL_METADATA = {"tags", "mystnb"}
+_EXEMPTIONS = {
+    "nbval-skip",
+    "nbval-ignore-output",
+    "nbval-raises-exception",
+    "pytest-validate-ignore-output",
+    "raises-exception",
+    "skip-execution",
+}
+
+
+def read(path: Path) -> Notebook:
+    """The notebook in a file."""
+    try:
+        notebook = nbformat.reads(path.read_text(encoding="utf-8"), as_version=4)
+    except OSError as error:
+        raise BookError(f"{path}: {error.strerror}") from None
+    except (ValueError, AttributeError, KeyError, TypeError, nbformat.ValidationError) as error:
+        raise BookError(f"{path} is not a notebook: {str(error).splitlines()[0]}") from None
+    return notebook
+
+
+def code_cells(notebook: Notebook) -> list[Cell]:
+    """The cells that run, in order."""
+    return [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+
+
+def tags(cell: Cell) -> list[str]:
+    """The cell's tags."""
+    return list(cell.metadata.get("tags", []))
+
+
+def exemptions(cell: Cell) -> list[str]:
+    """The tags and comments that would excuse a cell from being run or compared."""
+    comments = (line.strip() for line in cell.source.splitlines() if line.lstrip().startswith("#"))
+    marks = [comment.lstrip("# ").lower().replace("_", "-") for comment in comments]
+    return sorted(_EXEMPTIONS.intersection([*tags(cell), *marks]))
+
+
+def normalised(notebook: Notebook) -> Notebook:
+    """A copy without anything that depends on the editor, the machine or the hour."""
+    cells = [nbformat.from_dict(cell) for cell in notebook.cells if cell.source.strip()]
+    seen: Counter[str] = Counter()
+    for cell in cells:
+        cell.id = digest(cell.source, str(seen[cell.source]))[:8]
+        seen[cell.source] += 1
+        cell.metadata = {k: v for k, v in cell.metadata.items() if k in _KEPT_CELL_METADATA and v}
+    return nbformat.from_dict(
+        {"cells": cells, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
+    )
+
+
+def to_text(notebook: Notebook) -> str:
+    """The notebook as Jupyter would save it."""
+    return str(nbformat.writes(notebook)) + "\n"
+
+
+def code_digest(notebook: Notebook) -> str:
+    """A hash of all that a run depends on in the notebook itself: its code, and not its prose."""
+    return digest(json.dumps([cell.source for cell in code_cells(notebook)]))

@@ -1,0 +1,27 @@
+"""Makes a plain `pytest --nbval chapters` run as the build does, and pass nothing unchecked."""
+
+import os
+
+import pytest
+
+
+def pytest_configure(config):
+    if not config.getoption("nbval", False):
+        return
+    from everystep.book.site.kernel import prepare_fonts, steady_environment
+
+    prepare_fonts()
+    os.environ.update(steady_environment())
+    config.option.nbval_current_env = not config.option.nbval_kernel_name
+
+
+def pytest_runtest_setup(item):
+    cell = getattr(item, "cell", None)
+    if cell is None or not cell.source.strip():
+        return
+    from everystep.book.site.notebooks import exemptions
+
+    if cell.execution_count is None:
+        pytest.fail("No execution count, so nbval would compare nothing: run `make refresh`.")
+    if marks := exemptions(cell):
+        pytest.fail(f"The cell is marked {marks[0]}, but this book checks every cell.")
