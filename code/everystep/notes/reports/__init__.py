@@ -1,0 +1,1 @@
+"""What was found, for a terminal, a program, a browser and a pull request."""
