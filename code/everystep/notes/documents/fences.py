@@ -28,6 +28,7 @@ class Holds(Enum):
     PROSE = auto()
     INDENTED_CODE = auto()
     CODE = auto()
+    BACKTICKS = auto()  # a directive's own, which open no code span
     MATH = auto()
 
 
@@ -69,9 +70,10 @@ def _fenced(fence: Token, first: int, end: int, depth: int) -> Iterator[Region]:
     elif not directive or re.fullmatch(_CODE, directive[1].lower()) or depth > _DEEPEST_DIRECTIVE:
         yield Region(Holds.CODE, first, end, closed)
     else:
+        yield Region(Holds.BACKTICKS, first, first + 1)
         yield from _regions(fence.content, first + 1, depth + 1)
         if closed:
-            yield Region(Holds.CODE, end - 1, end)
+            yield Region(Holds.BACKTICKS, end - 1, end)
 
 
 def _colons_as_tildes(text: str) -> str:

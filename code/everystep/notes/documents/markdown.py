@@ -31,6 +31,9 @@ def markdown_pieces(text: str) -> Iterator[Piece]:
     for fence in fences:
         for number in range(fence.first, min(fence.end, len(lines))):
             visible[number] = blanked(lines[number], WALL)
+    for region in found:
+        if region.holds is Holds.BACKTICKS:
+            visible[region.first] = lines[region.first].replace("`", WALL)
     scanner = _MarkdownScanner(Page(text, "\n".join(visible)), found)
     fenced = (piece for fence in fences if (piece := _fenced(fence, lines)))
     return scanner.outside_comments(merge(scanner.pieces(), fenced, key=lambda piece: piece.line))
@@ -45,6 +48,7 @@ def _fenced(fence: Region, lines: list[str]) -> Piece | None:
     body = _unquoted("\n".join([head, *body]), _quote_depth(head)).split("\n")[1:]
     _, directive, argument = head.partition("{math}")
     skipped = _options(body) if directive else 0
+    body = [line.replace("$$", "  ") for line in body]  # a fence needs none, but may have them
     if argument.strip():
         tex = "\n".join([argument, *[""] * skipped, *body[skipped:]])
         return Block(tex, fence.first + 1, column=len(head) - len(argument) + 1)

@@ -21,6 +21,10 @@ def has_command(text: str) -> bool:
     return bool(_COMMAND.search(text))
 
 
+def has_words(text: str) -> bool:
+    return bool(_TWO_WORDS.search(_outside_braces(text)))
+
+
 def is_inline_formula(text: str, following: str) -> bool:
     """Whether the text between two single dollars is mathematics, and not `$5 and $6`."""
     if not text.strip():
@@ -29,7 +33,8 @@ def is_inline_formula(text: str, following: str) -> bool:
     if has_command(text) and not text[0].isdigit():
         return True
     if text[0].isdigit():
-        return not (words or following.isdigit())
+        breaks_off = text.rstrip()[-1] in ",;(/-" or (text.count("|") == 1 and "(" not in text)
+        return not (words or breaks_off or following.isdigit())
     padded = text != text.strip()
     return not words or (not padded and (text.isascii() or has_notation(text)))
 

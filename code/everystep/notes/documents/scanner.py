@@ -56,9 +56,13 @@ class Scanner:
 
     def inline(self, start: int) -> Found:
         close = self.closing_dollar(start + 1)
-        if close is None:
+        if close is None or self._opens_the_next(start, close):
             return self.unclosed("$", start), start + 1
         return self.block(start + 1, close, displayed=False), close + 1
+
+    def _opens_the_next(self, start: int, close: int) -> bool:
+        one_is_missing = self.page.count("$", start, self.page.paragraph_end(start)) % 2 == 1
+        return one_is_missing and prose.has_words(self.page.visible[start + 1 : close])
 
     def closing_dollar(self, inside: int) -> int | None:
         r"""The next dollar of the paragraph, stepping over those in `\text{if $x > 0$}`."""
