@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, Self, dataclass_transform
+from typing import Any, Literal, Self, TypeVar, dataclass_transform
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Reduction = Literal["sum", "product", "max", "min"]
@@ -76,6 +76,9 @@ class Node:
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), self.fields  # a cached hash is valid in one process only
+
+
+SomeNode = TypeVar("SomeNode", bound=Node)
 
 
 def _nodes_in(fields: tuple[Any, ...]) -> Iterator[Node]:

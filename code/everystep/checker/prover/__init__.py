@@ -1,0 +1,169 @@
+"""Proofs for every size, by rewriting to a normal form. The prover never refutes.
+
+    lowering, calculus   matrices, definitions and derivatives become one scalar tree
+    normalising          that tree becomes a polynomial (`polynomial`) in atoms (`atoms`)
+    equations            the polynomial is 0, or is 0 wherever a premise is
+    inequalities         or it has one sign
+
+Each other module holds the rules for one kind of atom. Every rule keeps the value.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from everystep.checker import tree as t
+from everystep.checker.limits import PROOF_WORK
+from everystep.checker.prover import atoms, equations, facts, inequalities, signs
+from everystep.checker.prover.assuming import Assumptions, check_subscripts
+from everystep.checker.prover.attempt import Unprovable, attempting, current
+from everystep.checker.prover.calculus import Nudged, Partial
+from everystep.checker.prover.lowering import MARK, Lowering
+from everystep.checker.prover.normalising import Normaliser
+from everystep.checker.theory import Theory
+from everystep.checker.verdicts import Budget, LimitReached, Malformed
+
+Goal = Callable[[Normaliser], bool]
+_MOST_WAYS = 4  # of reading a premise as a rule
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The claim holds wherever its side conditions do, for each value of their indices."""
+
+    side_conditions: tuple[t.Condition, ...]
+
+
+def prove(claim: t.Claim, theory: Theory) -> Proof | None:
+    """A proof, or None if none was found."""
+    try:
+        prover = _Prover(claim, theory)
+        return Proof(prover.side_conditions()) if prover.proves(claim) else None
+    except (Unprovable, Malformed, LimitReached, RecursionError):
+        return None
+
+
+class _Prover:
+    def __init__(self, claim: t.Claim, theory: Theory) -> None:
+        self.theory, self.budget = theory, Budget(PROOF_WORK, "rewriting steps")
+        self.assumptions = theory.assumptions_on(claim)
+        self.lowering = Lowering(theory, self.budget)
+        self.needed: dict[t.Condition, None] = {}
+        self.lowering.shapes.check(claim)
+
+    def proves(self, claim: t.Claim) -> bool:
+        if isinstance(claim, t.Relation):
+            return self._shows(self._goal(claim))
+        directions = [(claim.premise, claim.conclusion), (claim.conclusion, claim.premise)]
+        return all(self._implies(*pair) for pair in directions[: 1 + claim.both_ways])
+
+    def side_conditions(self) -> tuple[t.Condition, ...]:
+        return tuple(dict.fromkeys(map(self._as_written, self.needed)))
+
+    def _implies(self, premise: t.Condition, conclusion: t.Condition) -> bool:
+        if isinstance(premise, t.Relation) and isinstance(conclusion, t.Relation):
+            given, wanted = map(self.lowering.difference, (premise, conclusion))
+            are_equations = premise.operator == conclusion.operator == "="
+            if are_equations and self._shows(
+                lambda n: equations.follows(n.poly(given), n.poly(wanted))
+            ):
+                return True
+        # With no index left in the conclusion, it may draw on the premise at every index.
+        return self._shows(
+            self._goal(conclusion), premise, bool(self.theory.free_indices(conclusion))
+        )
+
+    def _goal(self, condition: t.Condition) -> Goal:
+        if isinstance(condition, t.And):
+            goals = [self._goal(part) for part in condition.conditions]
+            return lambda normaliser: all(goal(normaliser) for goal in goals)
+        if not isinstance(condition, t.Relation):
+            lowered = self.lowering.condition(condition, self.lowering.top)
+            return lambda normaliser: equations.vanishes(normaliser.truth(lowered) - 1)
+        difference, operator = self.lowering.difference(condition), condition.operator
+        if operator == "=":
+            return lambda normaliser: equations.vanishes(normaliser.poly(difference))
+        sides = {">": [difference], "<": [t.negate(difference)]}
+        options = sides.get(operator[0], sides[">"] + sides["<"])
+        is_strict = operator in ("<", ">", "!=")
+        return lambda normaliser: any(_is_above_zero(x, is_strict, normaliser) for x in options)
+
+    def _shows(self, goal: Goal, premise: t.Condition | None = None, fixed: bool = True) -> bool:
+        """Try each reading of the premise, and sums over states both factorised and left whole."""
+        for factorise_states in (True, False):
+            ways, way, has_states = 1, 0, False
+            while way < min(ways, _MOST_WAYS):
+                with attempting(self.budget) as attempt:
+                    attempt.factorise_states = factorise_states
+                    assumptions = Assumptions(self.lowering)
+                    assumptions.add(self.assumptions)
+                    if premise:
+                        ways = assumptions.add([premise], fixed, way)
+                    check_subscripts(self.lowering)
+                    if self._attempt(goal):
+                        return True
+                    has_states |= any(isinstance(x, atoms.State) for x in attempt.atoms.values())
+                way += 1
+            if not has_states:
+                break
+        return False
+
+    def _attempt(self, goal: Goal) -> bool:
+        """If the goal fails as it stands, try again knowing that both sides are defined."""
+        conditions: dict[t.Condition, None] = {}
+        for _ in range(2):
+            normaliser = Normaliser(self.theory, self.lowering.ranges)
+            with suppress(Unprovable):
+                if goal(normaliser) and not normaliser.is_doubtful:
+                    conditions |= normaliser.side_conditions
+                    self.needed |= conditions | dict.fromkeys(self._kinks(normaliser))
+                    return True
+            if not normaliser.where_defined:
+                break
+            conditions |= normaliser.side_conditions
+            for poly, possible in normaliser.where_defined:
+                bound = [x for x in poly.free if isinstance(x.fields[0], int)]
+                facts.add_fact(poly, possible, facts.for_all(bound))
+            current().memo.clear()
+        return False
+
+    def _kinks(self, normaliser: Normaliser) -> Iterator[t.Condition]:
+        """The conditions for a derivative to exist, less those that plainly hold."""
+        for condition in self.lowering.smooth_where:
+            with suppress(Unprovable, KeyError):
+                if not normaliser.truth(condition) - 1:
+                    continue
+            yield condition
+
+    def _as_written(self, node: t.SomeNode) -> t.SomeNode:
+        """With definitions folded up again and the plain names of indices."""
+        done: dict[t.Node, t.Node] = {}
+
+        def restored(part: t.Node) -> t.Node:
+            if part not in done:
+                match self.lowering.written_as.get(part, part):
+                    case Nudged(_, value):
+                        done[part] = restored(value)
+                    case Partial(name, positions, arguments):
+                        done[part] = t.Call(name, arguments, len(positions)).map(restored)
+                    case other:
+                        fields = other.map(restored).fields
+                        plain = (x.partition(MARK)[0] if isinstance(x, str) else x for x in fields)
+                        done[part] = type(other)(*plain)
+            return done[part]
+
+        return node.map(restored)
+
+
+def _is_above_zero(expr: t.Expr, strict: bool, normaliser: Normaliser) -> bool:
+    normaliser.signs_of(expr)
+    if inequalities.holds(normaliser.poly(expr), strict):
+        return True
+    wanted = signs.POSITIVE if strict else signs.NONNEGATIVE
+    for bounded in inequalities.with_tangents(expr):
+        with suppress(Unprovable):
+            if normaliser.signs_of(bounded) <= wanted or inequalities.holds(
+                normaliser.poly(bounded), strict
+            ):
+                return True
+    return False

@@ -1,0 +1,249 @@
+"""The atoms of the normal form.
+
+Each has one meaning, whatever is assumed. Arrays are thought of as going on for ever in both
+directions (a state, with zeros), so that a sum can be stretched to a standard range.
+Only the module named beside an atom builds it, in its one standard form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from everystep.checker import theory
+from everystep.checker.prover.attempt import current
+from everystep.checker.prover.polynomial import Atom, Poly, Rational, constant, digest
+
+
+class Integer(Atom):
+    """A size (no upper bound) or an index. Bound indices are named by numbers."""
+
+    name: str | int
+    low: Poly
+    high: Poly | None
+
+    @cached_property
+    def operands(self) -> tuple[Poly, ...]:
+        return ()
+
+    @cached_property
+    def free(self) -> frozenset[Atom]:
+        return frozenset() if self.high is None else frozenset({self})
+
+    @cached_property
+    def outline(self) -> int:
+        return self.key if self.high is None else 1
+
+
+class State(Atom):
+    """A vector of zeros and ones that is being summed over."""
+
+    name: str | int
+    size: Poly
+
+    @cached_property
+    def operands(self) -> tuple[Poly, ...]:
+        return ()
+
+    @cached_property
+    def free(self) -> frozenset[Atom]:
+        return frozenset({self})
+
+    @cached_property
+    def outline(self) -> int:
+        return 2
+
+
+Variable = Integer | State
+
+
+class Array(Atom):
+    """A declared array. One of spins is kept as its bits, s = 2b − 1."""
+
+    name: str
+    domain: theory.Domain
+    symmetric: bool
+    zero_diagonal: bool
+    positive_definite: bool
+
+
+class Reactive(Atom):
+    """An atom that takes part in the rules of `reduction`."""
+
+    reacts = True
+
+    def reaction(self, powers: dict[Atom, Rational]) -> Poly | None:
+        from everystep.checker.prover.reduction import reaction  # its rules build atoms
+
+        return reaction(self, powers)
+
+
+class Entry(Atom):
+    """An entry of an array that is not binary (`entries`)."""
+
+    array: Array
+    indices: tuple[Poly, ...]
+
+    @cached_property
+    def outline(self) -> int:
+        return self.array.key
+
+
+class Bit(Reactive):
+    """An entry that is 0 or 1 (`entries`)."""
+
+    array: Array | State
+    indices: tuple[Poly, ...]
+
+    @cached_property
+    def outline(self) -> int:
+        return self.array.outline
+
+
+class IsZero(Reactive):
+    """1 where the argument is 0, else 0: Kronecker's delta for indices (`comparisons`)."""
+
+    argument: Poly
+
+
+class Sign(Reactive):
+    """−1, 0 or 1 (`comparisons`)."""
+
+    argument: Poly
+
+
+class Reciprocal(Reactive):
+    """One over an irreducible polynomial of several terms (`quotients`)."""
+
+    argument: Poly
+
+
+class Root(Reactive):
+    """|argument|, which only ever has an exponent between 0 and 1 (`powers`)."""
+
+    argument: Poly
+
+
+class Exp(Atom):
+    """e to a monomial; its exponent may be any rational (`powers`)."""
+
+    argument: Poly
+
+
+class Log(Atom):
+    """ln |argument|, so that splitting it never needs to know a sign (`powers`)."""
+
+    argument: Poly
+
+
+class Parity(Reactive):
+    """A sign to an integer monomial, as in (−1)ⁿ (`powers`)."""
+
+    base: Poly
+    exponent: Poly
+
+
+class Special(Reactive):
+    """A built-in function with few rules of its own, or π (`special`)."""
+
+    name: str
+    arguments: tuple[Poly, ...]
+
+
+class Unspecified(Atom):
+    """A declared function without a body, differentiated by these arguments (`special`)."""
+
+    name: str
+    positive: bool
+    derivatives: tuple[int, ...]
+    arguments: tuple[Poly, ...]
+
+
+class Binder(Atom):
+    """Its variables take the first numbers that are not free in it, so equal means identical."""
+
+    variables: tuple[Variable, ...]
+    body: Poly
+
+    @cached_property
+    def parts(self) -> frozenset[Atom]:
+        return frozenset({self, *(a for a in self.body.parts if a.free.isdisjoint(self.variables))})
+
+    @cached_property
+    def free(self) -> frozenset[Atom]:
+        return self.body.free - set(self.variables)
+
+
+class Sum(Binder):
+    """A monomial summed over states, and over indices from 1 (`sums`)."""
+
+
+class Table(Binder):
+    """A vector or matrix given by its entries; only ever the argument of another atom."""
+
+
+class Product(Atom):
+    """The product of the entries of a vector that is not known to be positive (`products`)."""
+
+    table: Table
+
+
+class Determinant(Atom):
+    """(`matrices`)"""
+
+    table: Table
+
+
+class Inverse(Atom):
+    """An entry of the inverse of a matrix (`matrices`)."""
+
+    table: Table
+    indices: tuple[Poly, Poly]
+
+    @cached_property
+    def outline(self) -> int:
+        return digest(("inverse", self.table.outline))
+
+
+def is_binary(atom: Atom) -> bool:
+    return isinstance(atom, Bit | IsZero)
+
+
+def index_up_to(high: Poly) -> Integer:
+    """A model of an index from 1, for `renamed` and `unused`."""
+    return Integer(0, constant(1), high)
+
+
+def extent(variable: Variable) -> Poly:
+    """The upper bound of an index, or the length of a state."""
+    size = variable.size if isinstance(variable, State) else variable.high
+    assert size is not None
+    return size
+
+
+def named(variable: Variable, name: str | int) -> Variable:
+    return type(variable)(name, *variable.fields[1:])
+
+
+def unused(models: Sequence[Variable], taken: Iterable[Atom]) -> tuple[Variable, ...]:
+    """Variables like the models, with the first numbers that none of `taken` has."""
+    names = {variable.fields[0] for variable in taken}
+    numbers = (n for n in range(len(names) + len(models)) if n not in names)
+    return tuple(map(named, models, numbers))
+
+
+def unique(model: Variable) -> Variable:
+    """A variable like the model that nothing mentions and no sum will bind."""
+    return named(model, f"#{next(current().serial)}")
+
+
+def everything_in(poly: Poly) -> Iterator[Atom]:
+    """Every atom at any depth, under binders too, once."""
+    seen: set[Atom] = set()
+    stack = [poly]
+    while stack:
+        for atom in stack.pop().atoms:
+            if atom not in seen:
+                seen.add(atom)
+                yield atom
+                stack.extend((atom.body,) if isinstance(atom, Binder) else atom.operands)

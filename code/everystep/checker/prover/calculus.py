@@ -1,0 +1,194 @@
+"""Derivatives of scalar trees, one rule to a line."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import cast
+
+from everystep.checker import tree as t
+from everystep.checker.prover.attempt import Unprovable
+from everystep.checker.tree import MINUS_ONE, ONE, ZERO, Expr, negate, subtract
+
+
+class Nudged(Expr):
+    """value + ε · direction, where ε is the nudge of that name."""
+
+    nudge: str
+    value: Expr
+    direction: Expr
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return self.value.free | self.direction.free | {self.nudge}
+
+
+class Partial(Expr):
+    """A function without a body, differentiated by the arguments at these positions."""
+
+    name: str
+    positions: tuple[int, ...]
+    arguments: tuple[Expr, ...]
+
+
+def add(*terms: Expr) -> Expr:
+    kept = tuple(term for term in terms if term != ZERO)
+    return t.Add(kept) if len(kept) > 1 else kept[0] if kept else ZERO
+
+
+def times(*factors: Expr) -> Expr:
+    kept = tuple(factor for factor in factors if factor != ONE)
+    return ZERO if ZERO in kept else t.Mul(kept) if len(kept) > 1 else kept[0] if kept else ONE
+
+
+def call(function: str, *arguments: Expr) -> Expr:
+    return t.Apply(function, arguments)
+
+
+def square(x: Expr) -> Expr:
+    return t.Pow(x, t.number(2))
+
+
+def inverse_entry(matrix: t.Table, row: Expr, column: Expr) -> Expr:
+    return t.Entry(t.Pow(matrix, MINUS_ONE), (row, column))
+
+
+SLOPES: dict[str, Callable[[Expr], Expr]] = {
+    "exp": lambda x: call("exp", x),
+    "log": lambda x: t.Div(ONE, x),
+    "sigmoid": lambda x: times(call("sigmoid", x), subtract(ONE, call("sigmoid", x))),
+    "tanh": lambda x: subtract(ONE, square(call("tanh", x))),
+    "sinh": lambda x: call("cosh", x),
+    "cosh": lambda x: call("sinh", x),
+    "sin": lambda x: call("cos", x),
+    "cos": lambda x: negate(call("sin", x)),
+    "tan": lambda x: t.Div(ONE, square(call("cos", x))),
+    "arctan": lambda x: t.Div(ONE, add(ONE, square(x))),
+    "abs": lambda x: call("sign", x),
+    "sign": lambda x: ZERO,
+}
+
+
+class Differentiation:
+    """d/dε at ε = 0. `smooth_where` gathers the conditions that keep it away from kinks."""
+
+    def __init__(self, nudge: str, new_index: Callable[[str, Expr, Expr], t.Ref]) -> None:
+        self.nudge = nudge
+        self.new_index = new_index
+        self.smooth_where: list[t.Condition] = []
+        self._values: dict[t.Node, t.Node] = {}
+        self._slopes: dict[Expr, Expr] = {}
+
+    def value(self, node: Expr) -> Expr:
+        """The expression at ε = 0."""
+        value = self._at_rest(node)
+        assert isinstance(value, Expr)
+        return value
+
+    def slope(self, expr: Expr) -> Expr:
+        if self.nudge not in expr.free:
+            return ZERO
+        if expr not in self._slopes:
+            self._slopes[expr] = self.value(self._rule(expr))
+        return self._slopes[expr]
+
+    def _at_rest(self, node: t.Node) -> t.Node:
+        if self.nudge not in node.free:
+            return node
+        if isinstance(node, Nudged) and node.nudge == self.nudge:
+            return self._at_rest(node.value)
+        if node not in self._values:
+            self._values[node] = node.map(self._at_rest)
+        return self._values[node]
+
+    def _rule(self, expr: Expr) -> Expr:
+        d = self.slope
+        match expr:
+            case Nudged(nudge, value, direction):
+                return add(d(value), direction if nudge == self.nudge else ZERO)
+            case t.Add(terms):
+                return add(*map(d, terms))
+            case t.Mul(xs):
+                return add(*(times(*xs[:k], d(x), *xs[k + 1 :]) for k, x in enumerate(xs)))
+            case t.Div(u, v):
+                over_v = t.Pow(v, MINUS_ONE)
+                return add(times(d(u), over_v), times(MINUS_ONE, u, d(v), square(over_v)))
+            case t.Pow(u, v):
+                less_one = t.Num(v.value - 1) if isinstance(v, t.Num) else subtract(v, ONE)
+                return add(times(v, t.Pow(u, less_one), d(u)), times(expr, call("log", u), d(v)))
+            case t.Apply(function, (u,)) if function in SLOPES:
+                if function in ("abs", "sign"):
+                    self._keep_apart(u, ZERO)
+                return times(SLOPES[function](u), d(u))
+            case t.Apply("max" | "min" as function, (u, v)):
+                first = t.Relation(">" if function == "max" else "<", u, v)
+                return d(t.Cases(((u, first),), v))
+            case Partial(name, positions, xs):
+                partials = (Partial(name, (*positions, k), xs) for k in range(len(xs)))
+                return add(*map(times, partials, map(d, xs)))
+            case t.Indicator(condition):
+                self._hold(condition)
+                return ZERO
+            case t.Cases(branches, otherwise):
+                for _, condition in branches:
+                    self._hold(condition)
+                return t.Cases(tuple((d(u), when) for u, when in branches), d(otherwise))
+            case t.StateSum(name, size, body, values):
+                return t.StateSum(name, size, d(body), values)
+            case t.Reduce("sum" | "product", _, low, high, _, where):
+                if self.nudge in low.free | high.free:
+                    raise Unprovable("a bound moves")
+                if where:
+                    self._hold(where)
+                return self._of_reduction(expr)
+            case t.Det(t.Table(((i, _), (j, _))) as matrix):  # Jacobi: d det A = det A tr(A⁻¹ dA)
+                return times(
+                    expr, self._weighted(matrix, inverse_entry(matrix, t.Ref(j), t.Ref(i)))
+                )
+            case t.Entry(t.Pow(t.Table(((i, _), (j, _))) as matrix), (row, column)):
+                left = inverse_entry(matrix, row, t.Ref(i))  # dA⁻¹ = −A⁻¹ dA A⁻¹
+                right = inverse_entry(matrix, t.Ref(j), column)
+                return negate(self._weighted(matrix, times(left, right)))
+        raise Unprovable(f"no rule differentiates {type(expr).__name__}")
+
+    def _of_reduction(self, whole: t.Reduce) -> Expr:
+        summand = self.slope(whole.body)
+        if whole.reduction == "product":
+            summand = times(summand, self._other_factors(whole))
+        return t.Reduce("sum", whole.index, whole.low, whole.high, summand, whole.where)
+
+    def _other_factors(self, product: t.Reduce) -> Expr:
+        """Π over every index but the product's own, which is left free."""
+        own, other = t.Ref(product.index), self.new_index(product.index, product.low, product.high)
+        where = t.And(
+            (t.Relation("!=", other, own), replaced(product.where or t.And(()), own, other))
+        )
+        body = replaced(product.body, own, other)
+        return t.Reduce("product", other.name, product.low, product.high, body, where)
+
+    def _weighted(self, matrix: t.Table, weight: Expr) -> Expr:
+        """Σ_ij weight · dA_ij, over the table's own indices."""
+        total = times(weight, self.slope(matrix.body))
+        for index, size in matrix.axes:
+            total = t.Reduce("sum", index, ONE, size, total)
+        return total
+
+    def _hold(self, condition: t.Condition) -> None:
+        """A condition keeps its truth under a small nudge if no comparison in it is a tie."""
+        for node in condition.walk():
+            if isinstance(node, t.Relation) and self.nudge in node.free:
+                self._keep_apart(node.left, node.right)
+
+    def _keep_apart(self, left: Expr, right: Expr) -> None:
+        self.smooth_where.append(t.Relation("!=", self.value(left), self.value(right)))
+
+
+def replaced(node: t.SomeNode, old: t.Node, new: t.Node) -> t.SomeNode:
+    """With each free occurrence of a subtree replaced. Lowered binders have names of their own."""
+    done: dict[t.Node, t.Node] = {old: new}
+
+    def visit(part: t.Node) -> t.Node:
+        if part not in done:
+            done[part] = part.map(visit) if old.free <= part.free or not is_name else part
+        return done[part]
+
+    is_name = isinstance(old, t.Ref)
+    return cast(t.SomeNode, visit(node))

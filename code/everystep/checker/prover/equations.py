@@ -1,0 +1,88 @@
+"""Showing that a polynomial is 0, outright or wherever another one is."""
+
+from collections.abc import Iterator
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import powers, quotients, signs, splitting, substitution
+from everystep.checker.prover.attempt import Unprovable, current
+from everystep.checker.prover.polynomial import Poly, constant, term
+
+_DEPTH = 5
+
+
+def vanishes(goal: Poly, depth: int = _DEPTH) -> bool:
+    if not quotients.over_one_denominator(goal)[0]:
+        return True
+    if not depth:
+        return False
+    try:
+        for cases in splitting.case_splits(goal):
+            if all(vanishes(case, depth - 1) for case, _ in cases):
+                return True
+        if any(map(splitting.is_awkward, goal.atoms)):
+            if any(vanishes(summand, depth - 1) for summand in splitting.summands(goal)):
+                return True
+    except Unprovable:
+        pass
+    equations = [fact for fact in current().facts if fact.possible == signs.NOUGHT]
+    return any(
+        _vanishes_with(goal, equation, depth // 2)
+        for fact in equations
+        for equation in fact.instances(goal)
+    )
+
+
+def follows(premise: Poly, conclusion: Poly) -> bool:
+    """Whether the conclusion is 0 wherever the premise is: at each of its factors."""
+    return any(
+        all(_vanishes_with(wanted, factor, 1) for factor in _zeros(given))
+        for given in _equivalents(premise)
+        for wanted in _equivalents(conclusion)
+    )
+
+
+def _zeros(poly: Poly) -> list[Poly]:
+    """The factors that can make it 0."""
+    coefficient, factors = quotients.factorise(poly)
+    found = [factor for factor, power in factors if power > 0 and not signs.is_nonzero(factor)]
+    return found if coefficient else [poly]
+
+
+def _vanishes_with(goal: Poly, equation: Poly, depth: int) -> bool:
+    """Whether the goal is 0 where the equation is: it divides it, or solves to make it so."""
+    if not goal or quotients.monic(equation or constant(1))[1] in _zeros(goal):
+        return True
+    for atom in equation.atoms:
+        coefficients = equation.by_powers_of(atom)
+        if atom in goal.parts and max(coefficients) == 1 and set(coefficients) <= {0, 1}:
+            slope, rest = coefficients[1], coefficients.get(0, constant(0))
+            if signs.is_nonzero(slope) and not isinstance(atom, a.Integer):
+                try:
+                    value = -rest * quotients.reciprocal(slope)
+                    if vanishes(substitution.substitute(goal, {atom: value}), depth):
+                        return True
+                except Unprovable:
+                    continue
+    return False
+
+
+def _equivalents(poly: Poly) -> Iterator[Poly]:
+    """Polynomials with the same zeros: itself, and its two sides under exp or under ln."""
+    yield poly
+    for monomial in poly.terms:
+        if any(isinstance(atom, a.Log) and power == 1 for atom, power in monomial):
+            rest = {atom: power for atom, power in monomial if not isinstance(atom, a.Log)}
+            weight = term(rest).scaled(poly.terms[monomial])
+            if signs.is_nonzero(weight):
+                yield powers.exp(poly * quotients.reciprocal(weight)) - 1
+                break
+    numerator = quotients.over_one_denominator(poly)[0]
+    for atom in numerator.atoms:
+        if (
+            isinstance(atom, a.Exp)
+            and len(sides := list(numerator.by_powers_of(atom).items())) == 2
+        ):
+            left, right = (side * term({atom: power}) for power, side in sides)
+            if signs.times(signs.signs(left), signs.signs(-right)) == signs.POSITIVE:
+                yield powers.log(left) - powers.log(right)
+                break

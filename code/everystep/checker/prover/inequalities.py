@@ -1,0 +1,120 @@
+"""Showing that a polynomial is not negative, or that it is positive."""
+
+from collections.abc import Iterator
+
+from everystep.checker import tree as t
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import quotients, signs, splitting
+from everystep.checker.prover.attempt import Unprovable, current, memoised
+from everystep.checker.prover.calculus import add, call, replaced
+from everystep.checker.prover.polynomial import Poly, constant, term
+from everystep.checker.tree import ONE, Expr, negate, subtract
+
+Given = tuple[Poly, ...]  # each is positive in the case at hand
+
+_DEPTH, _MOST_TANGENTS = 5, 6
+
+
+def holds(goal: Poly, strict: bool) -> bool:
+    """Whether goal ≥ 0, or goal > 0. Short proofs are looked for first."""
+    return any(_holds(goal, strict, (), depth) for depth in (1, 2, _DEPTH))
+
+
+def with_tangents(expr: Expr) -> Iterator[Expr]:
+    """The same expression with one ln or exp written as its tangent and the gap to it.
+
+    The gap u − 1 − ln u is never negative, and that is all the prover knows of it.
+    """
+    curves = [x for x in expr.walk() if isinstance(x, t.Apply) and x.function in ("log", "exp")]
+    for curve in curves[:_MOST_TANGENTS]:
+        (u,) = curve.arguments
+        if curve.function == "exp":
+            yield replaced(expr, curve, add(ONE, u, call("tangent gap", curve)))
+        else:
+            v = t.Div(ONE, u)
+            yield replaced(expr, curve, add(subtract(u, ONE), negate(call("tangent gap", u))))
+            yield replaced(expr, curve, add(subtract(ONE, v), call("tangent gap", v)))
+
+
+@memoised
+def _holds(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    possible = signs.signs(goal)
+    if possible <= (signs.POSITIVE if strict else signs.NONNEGATIVE):
+        return True
+    if 1 not in possible or not depth:
+        return False
+    for method in (_by_factors, _by_cases, _by_assumption, _term_by_term, _by_completing_a_square):
+        try:
+            if method(goal, strict, given, depth - 1):
+                return True
+        except Unprovable:
+            continue
+    return False
+
+
+def _by_factors(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    coefficient, factors = quotients.factorise(goal)
+    if len(factors) == 1 and factors[0][1] == 1 and quotients.monic(goal)[1] == factors[0][0]:
+        return False
+    found = signs.of_number(coefficient)
+    for factor, power in factors:
+        possible = signs.signs(factor)
+        for side in (1, -1):
+            is_needed = strict or power % 2 != 0
+            if is_needed and _holds(factor.scaled(side), strict, given, depth):
+                possible &= signs.Signs({side} if strict else {side, 0})
+                break
+        found = signs.times(found, signs.to_power(possible, power))
+    return found <= (signs.POSITIVE if strict else signs.NONNEGATIVE)
+
+
+def _by_cases(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    return any(
+        all(_holds(case, strict, given + more, depth) for case, more in cases)
+        for cases in splitting.case_splits(goal)
+    )
+
+
+def _term_by_term(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    return any(_holds(summand, strict, given, depth) for summand in splitting.summands(goal))
+
+
+def _by_completing_a_square(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    """ax² + bx + c is at least (4ac − b²)/4a, for a > 0."""
+    for atom in goal.atoms:
+        by_power = goal.by_powers_of(atom)
+        if max(by_power) == 2 and set(by_power) <= {0, 1, 2} and signs.is_positive(by_power[2]):
+            linear, rest = (by_power.get(power, constant(0)) for power in (1, 0))
+            return _holds((by_power[2] * rest).scaled(4) - linear**2, strict, given, depth)
+    return False
+
+
+def _by_assumption(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    """Take away a multiple of something known to be at least 0, so that a term cancels."""
+    for known, is_strict in _known(goal, given):
+        for multiple in _multiples(known, goal):
+            possible = signs.signs(multiple)
+            if -1 not in possible:
+                still_strict = strict and not (is_strict and 0 not in possible)
+                if _holds(goal - multiple * known, still_strict, given, depth):
+                    return True
+    return False
+
+
+def _known(goal: Poly, given: Given) -> Iterator[tuple[Poly, bool]]:
+    yield from ((poly, True) for poly in given)
+    for fact in list(current().facts):
+        for side in (1, -1):
+            if -side not in fact.possible and len(fact.poly.terms) > 1:
+                yield from ((x.scaled(side), 0 not in fact.possible) for x in fact.instances(goal))
+
+
+def _multiples(known: Poly, goal: Poly) -> list[Poly]:
+    found = []
+    for small, weight in known.terms.items():
+        for large, coefficient in goal.terms.items():
+            rest = dict(large) | {atom: dict(large).get(atom, 0) - power for atom, power in small}
+            divides = all(rest[atom] >= 0 or isinstance(atom, a.Exp) for atom, _ in small)
+            if small and divides and all(atom in dict(large) for atom, _ in small):
+                found.append(term(rest).scaled(coefficient / weight))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,369 @@
+"""From matrices, definitions and derivatives to one scalar entry that has none of them.
+
+Each product gets a new index and each binder a new name. A derivative nudges its variable before
+the definitions around it are unfolded, which is what gives ∂E/∂b_h a meaning.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial, reduce
+from itertools import count
+
+from everystep.checker import tree as t
+from everystep.checker.prover.attempt import Unprovable
+from everystep.checker.prover.calculus import (
+    Differentiation,
+    Nudged,
+    Partial,
+    add,
+    call,
+    inverse_entry,
+    times,
+)
+from everystep.checker.prover.scopes import Entries, Indices, Lookup, Scope, indices_at, position
+from everystep.checker.shapes import SCALAR, Shape, Shapes
+from everystep.checker.theory import Array, Definition, Function, Index, Size, Theory
+from everystep.checker.tree import MINUS_ONE, ONE, Expr
+from everystep.checker.verdicts import Budget
+
+MARK = "\0"  # parts a name from the number that makes it unique
+Matrix = tuple[Shape, Entries]
+
+
+class Lowering:
+    """Lowers the statements of one claim, and records what the result takes for granted."""
+
+    def __init__(self, theory: Theory, budget: Budget) -> None:
+        self.theory, self.budget, self.shapes = theory, budget, Shapes(theory)
+        self.top = Scope()
+        self.ranges: dict[str, tuple[Expr, Expr]] = {}  # of each index
+        self.subscripts: dict[tuple[Expr, Expr, tuple[t.Condition, ...]], None] = {}  # in range?
+        self.smooth_where: dict[t.Condition, None] = {}
+        self.written_as: dict[t.Node, t.Node] = {}  # to quote a side condition as it was typed
+        self._serial = count()
+        self._done: dict[object, Expr] = {}
+
+    def difference(self, relation: t.Relation) -> Expr:
+        """Left less right, at any row and column; relations of one shape share these indices."""
+        shape = self.shapes.compared(relation)
+        i, j = (self._free_index(axis, size) for axis, size in zip("ij", shape, strict=True))
+        sides = (self.entry(side, self.top, i, j) for side in (relation.left, relation.right))
+        return t.subtract(*sides)
+
+    def condition(self, condition: t.Condition, scope: Scope) -> t.Condition:
+        if not isinstance(condition, t.Relation):
+            return condition.map(lambda part: self.condition(part, scope))
+        operator, shape = condition.operator, self.shapes.compared(condition, scope.shapes)
+        if shape != SCALAR:
+            raise Unprovable("a condition compares matrices")
+        return t.Relation(
+            operator, self.entry(condition.left, scope), self.entry(condition.right, scope)
+        )
+
+    def entry(self, expr: Expr, scope: Scope, i: Expr = ONE, j: Expr = ONE) -> Expr:
+        """Row i and column j of an expression. A scalar is the same at every place."""
+        if self._shape(expr, scope) == SCALAR:
+            i = j = ONE
+        if (key := (expr, scope, i, j)) not in self._done:
+            self.budget.spend()
+            self._done[key] = self._lower(expr, scope, i, j)
+        return self._done[key]
+
+    def _lower(self, expr: Expr, scope: Scope, i: Expr, j: Expr) -> Expr:
+        match expr:
+            case t.Num() | t.Pi():
+                return expr
+            case t.Ref(name):
+                return self._look_up(name, self._all_indices(expr, scope, i, j), scope)
+            case t.Apply("tan", arguments):
+                return self.entry(
+                    t.Div(call("sin", *arguments), call("cos", *arguments)), scope, i, j
+                )
+            case t.Add() | t.Div() | t.Apply():
+                return expr.map(lambda part: self.entry(part, scope, i, j))
+            case t.Mul(factors):
+                return self._product([self._matrix(factor, scope) for factor in factors], i, j)
+            case t.Pow():
+                return self._power(expr, scope, i, j)
+            case t.Call():
+                return self._call(expr, scope, i, j)
+            case t.Derivative():
+                return self._derivative(expr, scope, i, j)
+            case t.Reduce(reduction, name, low, high, body, where):
+                low, high = self.entry(low, scope), self.entry(high, scope)
+                index = self._new_index(name, low, high)
+                inside = scope.with_index(name, index)
+                where = where and self.condition(where, inside)
+                body = self.entry(body, inside.given(where) if where else inside, i, j)
+                return t.Reduce(reduction, index.name, low, high, body, where)
+            case t.StateSum():
+                return self._state_sum(expr, scope, i, j)
+            case t.At(body, name, value):
+                shape, entries = self.shapes.of(t.Ref(name)), partial(self.entry, value, scope)
+                self._require_variable(name)
+                return self.entry(body, scope.with_rebound(name, shape, entries), i, j)
+            case t.Indicator(condition):
+                return t.Indicator(self.condition(condition, scope))
+            case t.Cases(branches, otherwise):
+                lowered = []
+                for value, when in branches:
+                    when = self.condition(when, scope)
+                    lowered.append((self.entry(value, scope.given(when), i, j), when))
+                    scope = scope.given(t.Not(when))
+                return t.Cases(tuple(lowered), self.entry(otherwise, scope, i, j))
+        return self._of_matrices(expr, scope, i, j)
+
+    def _of_matrices(self, expr: Expr, scope: Scope, i: Expr, j: Expr) -> Expr:
+        at = partial(self.entry, scope=scope)
+        match expr:
+            case t.Transpose(matrix):
+                return at(matrix, i=j, j=i)
+            case t.Hadamard(left, right):
+                return t.Mul((at(left, i=i, j=j), at(right, i=i, j=j)))
+            case t.Identity():
+                return _delta(i, j)
+            case t.Trace(matrix):
+                return self._sum(self._shape(matrix, scope).rows, lambda k: at(matrix, i=k, j=k))
+            case t.Det(matrix):
+                is_scalar = self._shape(matrix, scope) == SCALAR
+                return at(matrix) if is_scalar else t.Det(self._table(matrix, scope))
+            case t.Diag(matrix):
+                is_vector = len(self._shape(matrix, scope).axes) == 1
+                row, column = position(self._shape(matrix, scope), (i,) if is_vector else (i, i))
+                return t.Mul((_delta(i, j) if is_vector else ONE, at(matrix, i=row, j=column)))
+            case t.Norm():
+                return self._power(t.Pow(expr, ONE), scope, i, j)
+            case t.Grid(rows):
+                return add(
+                    *(
+                        t.Mul((_delta(i, t.number(r)), _delta(j, t.number(c)), at(cell)))
+                        for r, cells in enumerate(rows, 1)
+                        for c, cell in enumerate(cells, 1)
+                    )
+                )
+            case t.Table(axes, body):
+                for (name, _), index in zip(axes, (i, j), strict=False):
+                    scope = scope.with_index(name, index)
+                return self.entry(body, scope)
+            case t.Entry(matrix, indices):
+                shape = self._shape(matrix, scope)
+                row, column = position(shape, tuple(map(at, indices)))
+                self._subscript(row, shape.rows, scope)
+                self._subscript(column, shape.columns, scope)
+                return at(matrix, i=row, j=column)
+        raise Unprovable(f"no rule lowers {type(expr).__name__}")
+
+    # Names
+
+    def _all_indices(self, ref: t.Ref, scope: Scope, i: Expr, j: Expr) -> Indices:
+        axes = self.shapes.axes(ref.name, scope.shapes)
+        written = tuple(self.entry(index, scope) for index in ref.indices)
+        for index, size in zip(written, axes, strict=False):
+            if size is not None:
+                self._subscript(index, size, scope)
+        return written + indices_at(self._shape(ref, scope), len(axes) - len(written), i, j)
+
+    def _look_up(self, name: str, indices: Indices, scope: Scope) -> Expr:
+        return self._meaning(name, scope)(indices, scope)
+
+    def _meaning(self, name: str, scope: Scope) -> Lookup:
+        return scope.local.get(name) or scope.rebound.get(name) or partial(self._declared, name)
+
+    def _declared(self, name: str, indices: Indices, scope: Scope) -> Expr:
+        declared = self.theory.names[name]
+        if len(indices) != len(self.shapes.axes(name)):
+            raise Unprovable("a rebound array is indexed in two ways")
+        if isinstance(declared, Index):
+            self.ranges[name] = (
+                self.entry(declared.low, self.top),
+                self.entry(declared.high, self.top),
+            )
+        if not isinstance(declared, Definition):
+            return t.Ref(name, indices)
+        reached = self.theory.reach([name]) - {name} if scope.rebound else set()
+        felt = tuple(lookup for other, lookup in scope.rebound.items() if other in reached)
+        if (key := (name, indices, felt, scope.guards)) not in self._done:
+            inside, own = scope.inside_a_definition(), len(declared.indices)
+            for (parameter, _), index in zip(declared.indices, indices, strict=False):
+                inside = inside.with_index(parameter, index)
+            row, column = position(self.shapes.of_body(declared), indices[own:])
+            self._done[key] = value = self.entry(declared.body, inside, row, column)
+            if not felt and value.children and not isinstance(value, t.Ref):
+                self.written_as.setdefault(value, t.Ref(name, indices))
+        return self._done[key]
+
+    def _call(self, expr: t.Call, scope: Scope, i: Expr, j: Expr) -> Expr:
+        function = self.theory.names[expr.name]
+        assert isinstance(function, Function)
+        if expr.primes or self.shapes.acts_by_entry(expr, scope.shapes):
+            return self._of_scalar(
+                function, expr.primes, self.entry(expr.arguments[0], scope, i, j), scope
+            )
+        if function.body is None:
+            arguments = (
+                self.entry(x, scope) if self._shape(x, scope) == SCALAR else self._table(x, scope)
+                for x in expr.arguments
+            )
+            return Partial(function.name, (), tuple(arguments))
+        inside = scope.inside_a_definition()
+        for parameter, argument in zip(function.parameters, expr.arguments, strict=True):
+            inside = inside.with_local(parameter, *self._matrix(argument, scope))
+        return self.entry(function.body, inside, i, j)
+
+    def _of_scalar(self, function: Function, primes: int, argument: Expr, scope: Scope) -> Expr:
+        if primes:
+            nudge = self._new_name("ε")
+            moved = Nudged(nudge, argument, ONE)
+            return self._slope(nudge, self._of_scalar(function, primes - 1, moved, scope))
+        if function.body is None:
+            return Partial(function.name, (), (argument,))
+        inside = scope.inside_a_definition().with_index(function.parameters[0], argument)
+        return self.entry(function.body, inside)
+
+    def _state_sum(self, expr: t.StateSum, scope: Scope, i: Expr, j: Expr) -> Expr:
+        shape, name = Shape(self.shapes.size(expr.size or ONE), ONE), self._new_name(expr.name)
+        try:
+            is_declared = isinstance(self.theory.names.get(expr.name), Array | Definition)
+            is_seen_through = is_declared and self.shapes.of(t.Ref(expr.name)) == shape
+        except ValueError:  # a family, which has no shape as a whole
+            is_seen_through = False
+        bind = scope.with_rebound if is_seen_through else scope.with_local
+        inside = bind(expr.name, shape, lambda row, _: t.Ref(name, (row,)[: len(shape.axes)]))
+        size = None if shape == SCALAR else self.entry(shape.rows, self.top)
+        return t.StateSum(name, size, self.entry(expr.body, inside, i, j), expr.values)
+
+    def _require_variable(self, name: str) -> None:
+        if isinstance(self.theory.names.get(name), Size | Index):
+            raise Unprovable("a size or an index is not a variable")
+
+    # Derivatives
+
+    def _derivative(self, expr: t.Derivative, scope: Scope, i: Expr, j: Expr) -> Expr:
+        name = expr.variable.name
+        if name not in scope.local:
+            self._require_variable(name)
+        of, by = self._shape(expr.body, scope), self._shape(expr.variable, scope)
+        if by == SCALAR:
+            body_at, variable_at = (i, j), (ONE, ONE)
+        elif of == SCALAR:
+            body_at, variable_at = (ONE, ONE), (j, i) if expr.transposed else (i, j)
+        else:
+            is_jacobian = of.columns == ONE == (by.columns if expr.transposed else by.rows)
+            down, across = (i, j) if is_jacobian else (j, i)
+            body_at, variable_at = position(of, (down,)), position(by, (across,))
+        target = self._all_indices(expr.variable, scope, *variable_at)
+        declared = None if name in scope.local or not expr.tied else self.theory.names[name]
+        nudge, unmoved = self._new_name("ε"), self._meaning(name, scope)
+
+        def moved(indices: Indices, where: Scope) -> Expr:
+            return Nudged(nudge, unmoved(indices, where), _direction(indices, target, declared))
+
+        return self._slope(nudge, self.entry(expr.body, scope.with_lookup(name, moved), *body_at))
+
+    def _slope(self, nudge: str, body: Expr) -> Expr:
+        differentiation = Differentiation(nudge, self._new_index)
+        slope = differentiation.slope(body)
+        self.smooth_where |= dict.fromkeys(differentiation.smooth_where)
+        return slope
+
+    # Products and powers
+
+    def _product(self, factors: list[Matrix], i: Expr, j: Expr) -> Expr:
+        """Pair off the factors as `Shapes.product` does."""
+        scalars: list[Expr] = []
+        waiting: list[Matrix] = []
+        for factor in factors:
+            while waiting and factor[0] != SCALAR and waiting[-1][0].columns == factor[0].rows:
+                factor = self._times(waiting.pop(), factor)
+            if factor[0] == SCALAR:
+                scalars.append(factor[1](ONE, ONE))
+            else:
+                waiting.append(factor)
+        return t.Mul((*scalars, *(entries(i, j) for _, entries in waiting)))
+
+    def _times(self, left: Matrix, right: Matrix) -> Matrix:
+        def entries(i: Expr, j: Expr) -> Expr:
+            return self._sum(left[0].columns, lambda k: t.Mul((left[1](i, k), right[1](k, j))))
+
+        return Shape(left[0].rows, right[0].columns), entries
+
+    def _power(self, power: t.Pow, scope: Scope, i: Expr, j: Expr) -> Expr:
+        base, exponent = power.base, self.entry(power.exponent, scope)
+        if isinstance(base, t.Norm):  # ‖x‖² is Σ x_i², with no root to differentiate
+            if base.order is None:
+                raise Unprovable("no rule for the maximum norm")
+            order, shape = t.number(base.order), self._shape(base.matrix, scope)
+
+            def size(row: Expr, column: Expr) -> Expr:
+                entry = self.entry(base.matrix, scope, row, column)
+                return t.Pow(call("abs", entry) if order.value % 2 else entry, order)
+
+            total = self._sum(shape.rows, lambda row: self._sum(shape.columns, partial(size, row)))
+            if isinstance(exponent, t.Num):
+                return t.Pow(total, t.Num(Fraction(exponent.value, order.value)))
+            return t.Pow(total, t.Div(exponent, order))
+        if (shape := self._shape(base, scope)) == SCALAR:
+            return t.Pow(self.entry(base, scope), exponent)
+        assert isinstance(exponent, t.Num)
+        self.budget.spend(abs(repeats := int(exponent.value)))
+        entries = partial(inverse_entry, self._table(base, scope)) if repeats < 0 else None
+        factor = (shape, entries or partial(self.entry, base, scope))
+        return reduce(self._times, [factor] * abs(repeats))[1](i, j) if repeats else _delta(i, j)
+
+    def _sum(self, size: Expr, summand: Callable[[Expr], Expr]) -> Expr:
+        if size == ONE:
+            return summand(ONE)
+        high = self.entry(size, self.top)
+        index = self._new_index("k", ONE, high)
+        return t.Reduce("sum", index.name, ONE, high, summand(index))
+
+    def _table(self, matrix: Expr, scope: Scope) -> t.Table:
+        sizes = [self.entry(size, self.top) for size in self._shape(matrix, scope)]
+        i, j = (self._new_index("k", ONE, size) for size in sizes)
+        table = t.Table(((i.name, sizes[0]), (j.name, sizes[1])), self.entry(matrix, scope, i, j))
+        self.written_as[table] = matrix
+        return table
+
+    def _matrix(self, expr: Expr, scope: Scope) -> Matrix:
+        return self._shape(expr, scope), partial(self.entry, expr, scope)
+
+    def _shape(self, expr: Expr, scope: Scope) -> Shape:
+        return self.shapes.of(expr, scope.shapes)
+
+    # Indices
+
+    def _new_name(self, like: str) -> str:
+        return f"{like.partition(MARK)[0]}{MARK}{next(self._serial)}"
+
+    def _new_index(self, like: str, low: Expr, high: Expr) -> t.Ref:
+        self.ranges[name := self._new_name(like)] = low, high
+        return t.Ref(name)
+
+    def _free_index(self, axis: str, size: Expr) -> Expr:
+        if size == ONE:
+            return ONE
+        if (key := (axis, size)) not in self._done:
+            self._done[key] = self._new_index(axis, ONE, self.entry(size, self.top))
+        return self._done[key]
+
+    def _subscript(self, index: Expr, size: Expr, scope: Scope) -> None:
+        self.subscripts[index, self.entry(size, self.top), scope.guards] = None
+
+
+def _delta(i: Expr, j: Expr) -> Expr:
+    return t.Indicator(t.Relation("=", i, j))
+
+
+def _direction(indices: Indices, target: Indices, declared: object) -> Expr:
+    """How far an entry moves when the target does: a symmetric matrix has two that move."""
+    if len(indices) != len(target):
+        raise Unprovable("a variable is indexed in two ways")
+    direction = times(*map(_delta, indices, target))
+    if isinstance(declared, Array) and declared.symmetric:
+        mirrored = times(*map(_delta, indices, (*target[:-2], target[-1], target[-2])))
+        direction = add(direction, mirrored, times(MINUS_ONE, direction, mirrored))
+    if isinstance(declared, Array) and declared.zero_diagonal:
+        direction = times(direction, t.subtract(ONE, _delta(*target[-2:])))
+    return direction

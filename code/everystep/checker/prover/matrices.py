@@ -1,0 +1,193 @@
+"""Determinants and inverses of square matrices of any size."""
+
+from __future__ import annotations
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import (
+    comparisons,
+    entries,
+    facts,
+    products,
+    quotients,
+    signs,
+    substitution,
+    sums,
+)
+from everystep.checker.prover.attempt import current, memoised
+from everystep.checker.prover.polynomial import Monomial, Poly, constant, term, total_of
+
+_LARGEST_WRITTEN_OUT = 3
+
+
+@memoised
+def determinant(matrix: a.Table) -> Poly:
+    row, column = matrix.variables
+    if (cells := _written_out(matrix)) is not None:
+        return _by_cofactors(cells)
+    if (diagonal := _diagonal(matrix)) is not None:
+        return products.of_table(diagonal)
+    if (scaled := _scalar_multiple(matrix)) is not None:
+        return products.of_table(entries.tabulate([row], scaled[0])) * determinant(scaled[1])
+    if (factors := _square_factors(matrix)) is not None:
+        return determinant(factors[0]) * determinant(factors[1])
+    if (inverted := _inverted(matrix)) is not None:
+        return quotients.reciprocal(determinant(inverted))
+    return a.Determinant(min(matrix, _transposed(matrix), key=lambda table: table.key)).poly
+
+
+@memoised
+def inverse(matrix: a.Table, i: Poly, j: Poly) -> Poly:
+    """An entry of the inverse, wherever there is one."""
+    size = a.extent(matrix.variables[0])
+    if (cells := _written_out(matrix)) is not None:
+        adjugate = total_of(
+            comparisons.is_zero(i - column - 1)
+            * comparisons.is_zero(j - row - 1)
+            * _cofactor(cells, row, column)
+            for row in range(len(cells))
+            for column in range(len(cells))
+        )
+        return adjugate * quotients.reciprocal(_by_cofactors(cells))
+    if (diagonal := _diagonal(matrix)) is not None:
+        return comparisons.is_zero(i - j) * quotients.reciprocal(entries.look_up(diagonal, i))
+    if (scaled := _scalar_multiple(matrix)) is not None:
+        return quotients.reciprocal(scaled[0]) * inverse(scaled[1], i, j)
+    if (factors := _square_factors(matrix)) is not None:
+        (k,) = a.unused([a.index_up_to(size)], matrix.free | i.free | j.free)
+        return sums.summation([k], inverse(factors[1], i, k.poly) * inverse(factors[0], k.poly, j))
+    if (inverted := _inverted(matrix)) is not None:
+        return entries.look_up(inverted, i, j)
+    if (mirror := _transposed(matrix)) is matrix:
+        return a.Inverse(matrix, entries.in_order(i, j)).poly
+    return (
+        a.Inverse(matrix, (i, j)) if matrix.key < mirror.key else a.Inverse(mirror, (j, i))
+    ).poly
+
+
+def add_rules_for_inverse(matrix: a.Table) -> None:
+    """A⁻¹A = AA⁻¹ = I, for this matrix and any that differs from it only in its indices."""
+    model = a.index_up_to(a.extent(matrix.variables[0]))
+    i, j, k = a.unused([model] * 3, matrix.free)
+    for atom in a.everything_in(inverse(matrix, i.poly, j.poly)):
+        if isinstance(atom, a.Inverse) and atom.table.free <= matrix.free:
+            for table in {atom.table: None, _transposed(atom.table): None}:
+                if table.variables[0].fields[1:] == model.fields[1:]:
+                    product = inverse(table, i.poly, k.poly) * entries.look_up(
+                        table, k.poly, j.poly
+                    )
+                    equation = sums.summation([k], product) - comparisons.is_zero(i.poly - j.poly)
+                    rules = facts.orientations(equation, facts.for_all(equation.free))
+                    current().rules += [r for r in rules[:1] if isinstance(r.pattern, a.Sum)]
+
+
+def definiteness(matrix: a.Table) -> signs.Signs:
+    """The signs of the determinant of a sum of positive semidefinite matrices."""
+    weights = [
+        signs.times(signs.of_number(coefficient), _definiteness_of(monomial, *matrix.variables))
+        for monomial, coefficient in matrix.body.terms.items()
+    ]
+    return signs.plus(weights) if all(-1 not in weight for weight in weights) else signs.ANY
+
+
+def _definiteness_of(monomial: Monomial, row: a.Variable, column: a.Variable) -> signs.Signs:
+    """The signs of xᵀMx for x ≠ 0, if the term M is symmetric."""
+    inside, outside = sums.split(monomial, (row, column))
+    weight = signs.signs(term(outside))
+    match inside:
+        case [(a.Entry(array, (*family, i, j)), 1)] if array.positive_definite:
+            is_whole = {i, j} == {row.poly, column.poly}
+            if is_whole and all(index.free.isdisjoint((row, column)) for index in family):
+                return weight
+        case [(a.Sum(_, body), 1)]:
+            (summand,) = body.terms
+            return signs.times(weight, _definiteness_of(summand, row, column), signs.NONNEGATIVE)
+    delta = comparisons.is_zero(row.poly - column.poly).as_atom
+    if delta is not None and delta in dict(inside):
+        return signs.times(weight, signs.signs(term(dict(inside) | {delta: 0})))
+    left, right = sums.split(inside, (row,))
+    is_outer_square = substitution.rename(term(left), [row], [column]) == term(right)
+    if is_outer_square and column not in term(left).free:
+        return signs.times(weight, signs.NONNEGATIVE)
+    return signs.ANY
+
+
+def _transposed(matrix: a.Table) -> a.Table:
+    return entries.tabulate(matrix.variables[::-1], matrix.body)
+
+
+def _diagonal(matrix: a.Table) -> a.Table | None:
+    row, column = matrix.variables
+    if matrix.body * (1 - comparisons.is_zero(row.poly - column.poly)):
+        return None
+    return entries.tabulate([row], substitution.rename(matrix.body, [column], [row]))
+
+
+def _scalar_multiple(matrix: a.Table) -> tuple[Poly, a.Table] | None:
+    common, rest = quotients.common_factor(matrix.body)
+    inside, outside = sums.split(common, matrix.variables)
+    leads = (quotients.monic(table.body)[0] for table in (matrix, _transposed(matrix)))
+    lead = max(leads, key=lambda value: (abs(value), value))
+    if not outside and abs(lead) == 1 and (lead == 1 or len(rest.terms) > 1):
+        return None
+    remainder = (rest * term(inside)).scaled(1 / lead)
+    return term(outside).scaled(lead), entries.tabulate(matrix.variables, remainder)
+
+
+def _square_factors(matrix: a.Table) -> tuple[a.Table, a.Table] | None:
+    """A and B, if the matrix is AB and both are square."""
+    row, column = matrix.variables
+    if isinstance(product := matrix.body.as_atom, a.Sum):
+        (summand,) = product.body.terms
+        for k in product.variables:
+            left_side = _reachable(row, k, product, summand)
+            if k.fields[1:] == row.fields[1:] and column not in left_side:
+                left, right = sums.split(summand, left_side)
+                others = [x for x in product.variables if x is not k]
+                first = sums.summation([x for x in others if x in left_side], term(left))
+                second = sums.summation([x for x in others if x not in left_side], term(right))
+                if column not in first.free:
+                    return entries.tabulate([row, k], first), entries.tabulate([k, column], second)
+    return None
+
+
+def _reachable(
+    start: a.Variable, cut: a.Variable, product: a.Sum, body: Monomial
+) -> list[a.Variable]:
+    """`start`, and the summed variables that are linked to it other than through `cut`."""
+    reached = [start]
+    for variable in reached:
+        linked = term(sums.split(body, (variable,))[0]).free
+        reached += [
+            x for x in product.variables if x in linked and x is not cut and x not in reached
+        ]
+    return reached
+
+
+def _inverted(matrix: a.Table) -> a.Table | None:
+    """A, if the matrix is A⁻¹."""
+    row, column = (variable.poly for variable in matrix.variables)
+    if isinstance(atom := matrix.body.as_atom, a.Inverse):
+        is_same_size = atom.table.variables[0].fields[1:] == matrix.variables[0].fields[1:]
+        if is_same_size and atom.table.free.isdisjoint(matrix.variables):
+            if atom.indices in ((row, column), (column, row)):
+                return atom.table if atom.indices[0] == row else _transposed(atom.table)
+    return None
+
+
+def _written_out(matrix: a.Table) -> list[list[Poly]] | None:
+    size = a.extent(matrix.variables[0])
+    if not size.is_constant or size.constant_term > _LARGEST_WRITTEN_OUT:
+        return None
+    places = [constant(k + 1) for k in range(int(size.constant_term))]
+    return [[entries.look_up(matrix, i, j) for j in places] for i in places]
+
+
+def _by_cofactors(cells: list[list[Poly]]) -> Poly:
+    if not cells:
+        return constant(1)
+    return total_of(cell * _cofactor(cells, 0, column) for column, cell in enumerate(cells[0]))
+
+
+def _cofactor(cells: list[list[Poly]], row: int, column: int) -> Poly:
+    minor = [line[:column] + line[column + 1 :] for k, line in enumerate(cells) if k != row]
+    return _by_cofactors(minor).scaled((-1) ** (row + column))

@@ -1,0 +1,166 @@
+"""Sums over one index: any range as a standard one, shifts, and the closed forms."""
+
+from __future__ import annotations
+
+from math import comb
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import comparisons, integers, quotients, signs, substitution, sums
+from everystep.checker.prover.attempt import Unprovable
+from everystep.checker.prover.polynomial import Atom, Monomial, Poly, constant, term, total_of
+
+_MOST_WRITTEN_OUT = 24  # terms taken one by one, at the ends of a range or as all of it
+_HIGHEST_POWER = 8
+
+
+class Piece(NamedTuple):
+    """Part of a range: one place, or an index from 1. `weight` is 1 inside the range, else 0."""
+
+    indices: tuple[a.Variable, ...]
+    place: Poly
+    weight: Poly
+
+
+def pieces(low: Poly, high: Poly, taken: frozenset[Atom]) -> list[Piece]:
+    """A standard range and a few places at its ends that cover this range, whatever its bounds."""
+    if not all(integers.is_linear(end) and integers.is_integer(end) for end in (low, high)):
+        raise Unprovable("a bound is not a linear integer expression")
+    least, top = integers.least_value(low), integers.highest(high)
+    if least is None:
+        raise Unprovable("the lower bound has no least value")
+    first, beyond = int(least.constant_term), int(top.constant_term)
+    indices: tuple[a.Variable, ...] = ()
+    if top.is_constant and beyond - first < _MOST_WRITTEN_OUT:
+        places = [constant(k) for k in range(first, beyond + 1)]
+    else:
+        size, beyond = (top, 0) if top.is_constant else (top - beyond, max(beyond, 0))
+        if not integers.at_least_zero(size) or beyond - min(first, 1) >= _MOST_WRITTEN_OUT:
+            raise Unprovable("the range is not near a standard one")
+        places = [*map(constant, range(first, 1)), *(size + k + 1 for k in range(beyond))]
+        indices = a.unused([a.index_up_to(size)], taken | low.free | high.free)
+
+    def weight(place: Poly) -> Poly:
+        return comparisons.indicator(">=", place - low) * comparisons.indicator("<=", place - high)
+
+    found = [Piece((), place, weight(place)) for place in places]
+    found += [Piece((index,), index.poly, weight(index.poly)) for index in indices]
+    return [piece for piece in found if piece.weight]
+
+
+def _over_range(index: a.Integer, body: Poly, low: Poly, high: Poly, shift: Poly) -> Poly:
+    """The sum of body(k − shift) from k = low to high."""
+    return total_of(
+        sums.summation(indices, weight * quotients.total(_at(body, index, place - shift)))
+        for indices, place, weight in pieces(low, high, body.free)
+    )
+
+
+def root_of(linear: Poly, index: Atom) -> Poly | None:
+    """The integer at which the index makes a linear expression vanish."""
+    slope = linear.terms.get(((index, 1),))
+    if slope is None or not integers.is_linear(linear):
+        return None
+    place = index.poly - linear.scaled(1 / slope)
+    return place if integers.is_integer(place) else None
+
+
+def closed_form(index: a.Variable, monomial: Monomial) -> Poly | None:
+    """The sum over one index, if it can be done or brought nearer to a standard form."""
+    if isinstance(index, a.State):
+        return None
+    for method in (_whole_series, _split_at_sign, _shifted):
+        try:
+            if (value := method(index, monomial)) is not None:
+                return value
+        except Unprovable:
+            continue
+    return None
+
+
+def _whole_series(index: a.Integer, monomial: Monomial) -> Poly | None:
+    size = a.extent(index)
+    if size.is_constant and size.constant_term <= _MOST_WRITTEN_OUT:
+        return _over_range(index, term(monomial), constant(1), size, constant(0))
+    return _partial_sum(index, monomial, size)
+
+
+def _partial_sum(index: a.Integer, monomial: Monomial, last: Poly) -> Poly | None:
+    """The first `last` terms of Σ iᵏ or of Σ rⁱ."""
+    if all(atom is index and 0 < power <= _HIGHEST_POWER for atom, power in monomial):
+        return _sum_of_powers(int(dict(monomial).get(index, 0)), last)
+    if not all(isinstance(atom, a.Exp | a.Parity) for atom, _ in monomial):
+        return None
+    body = term(monomial)
+    if any(isinstance(x, a.Entry | a.Bit) and index in x.free for x in a.everything_in(body)):
+        return None
+    backwards = term({atom: -power for atom, power in monomial})
+    ratio = _at(body, index, index.poly + 1) * backwards
+    if index in ratio.free or not signs.is_nonzero(ratio - 1):
+        return None
+    ends = _at(body, index, last + 1) - _at(body, index, constant(1))
+    return quotients.total(ends) * quotients.reciprocal(ratio - 1)
+
+
+def _sum_of_powers(power: int, last: Poly) -> Poly:
+    """Pascal's recurrence, from summing (i + 1)ᵏ⁺¹ − iᵏ⁺¹."""
+    lower = total_of(_sum_of_powers(k, last).scaled(comb(power + 1, k)) for k in range(power))
+    return ((last + 1) ** (power + 1) - 1 - lower).scaled(mpq(1, power + 1))
+
+
+def _split_at_sign(index: a.Integer, monomial: Monomial) -> Poly | None:
+    """Σ_i sgn(i − k) x_i is the terms after k less those before it."""
+    size = a.extent(index)
+    for atom, _ in monomial:
+        if not isinstance(atom, a.Sign) or (place := root_of(atom.argument, index)) is None:
+            continue
+        if comparisons.within(place, size) != constant(1):
+            continue
+        rest = tuple(pair for pair in monomial if pair[0] is not atom)
+        whole, through, before = (
+            _partial_sum(index, rest, last)
+            if place.free
+            else _over_range(index, term(rest), constant(1), last, constant(0))
+            for last in (size, place, place - 1)
+        )
+        if whole is not None and through is not None and before is not None:
+            is_rising = atom.argument.terms[((index, 1),)] > 0
+            return (whole - through - before).scaled(1 if is_rising else -1)
+    return None
+
+
+def _shifted(index: a.Integer, monomial: Monomial) -> Poly | None:
+    """Move or turn the range so that the index occurs bare: Σ x_{i+1} becomes a sum of x_i."""
+    body, size = term(monomial), a.extent(index)
+    uses = _uses(body, index)
+    slopes = {use.terms[((index, 1),)] for use in uses}
+    if slopes == {-1}:
+        return sums.summation([index], _at(body, index, size + 1 - index.poly))
+    if slopes != {1}:
+        return None
+    offset = min((use - index.poly for use in uses), key=lambda x: (len(x.atoms), x.constant_term))
+    if offset.free:
+        offset = constant(offset.constant_term)
+    if not offset:
+        return None
+    return _over_range(index, body, offset + 1, size + offset, offset)
+
+
+def _uses(poly: Poly, index: Atom) -> list[Poly]:
+    """The subscripts and arguments in which the index occurs linearly."""
+    found = []
+    for atom in poly.atoms:
+        if index in atom.free:
+            for operand in atom.operands:
+                takes_index = isinstance(atom, a.Entry | a.Bit | a.Special | a.Unspecified)
+                if takes_index and index in operand.free and integers.is_linear(operand):
+                    found.append(operand)
+                else:
+                    found += _uses(operand, index)
+    return found
+
+
+def _at(poly: Poly, index: Atom, place: Poly) -> Poly:
+    return substitution.substitute(poly, {index: place})

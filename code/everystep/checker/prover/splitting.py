@@ -1,0 +1,114 @@
+"""Ways to trade one goal for easier ones: by cases, and by going under a sum."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import comparisons, integers, quotients, signs, substitution, sums
+from everystep.checker.prover.attempt import Unprovable, current
+from everystep.checker.prover.polynomial import Atom, Poly, constant, term, total_of
+from everystep.checker.theory import Domain
+
+Case = tuple[Poly, tuple[Poly, ...]]  # the goal in that case, and what is positive in it
+
+_MOST_VALUES, _MOST_OPENED = 9, 4
+
+
+def case_splits(goal: Poly) -> Iterator[list[Case]]:
+    """Lists of cases, each list covering every point."""
+    for atom in sorted(goal.free, key=lambda variable: variable.key):
+        if isinstance(atom, a.Integer) and atom.low.is_constant and a.extent(atom).is_constant:
+            values = range(int(atom.low.constant_term), int(a.extent(atom).constant_term) + 1)
+            if len(values) <= _MOST_VALUES:
+                yield [(substitution.substitute(goal, {atom: constant(k)}), ()) for k in values]
+                return
+    compared = [atom for atom in goal.atoms if isinstance(atom, a.Sign | a.IsZero)]
+    for atom in sorted(compared, key=lambda x: len(x.parts))[:1]:
+        for method in (_by_solving, _by_sign):
+            try:
+                yield [
+                    method(goal, atom.argument, sign) for sign in sorted(signs.signs(atom.argument))
+                ]
+            except Unprovable:
+                continue
+    for bit in [atom for atom in goal.atoms if isinstance(atom, a.Bit) and not compared][:1]:
+        yield [(substitution.substitute(goal, {bit: constant(k)}), ()) for k in (0, 1)]
+
+
+def _by_solving(goal: Poly, argument: Poly, sign: int) -> Case:
+    """Write the argument as ±t, for a new t > 0, by solving for one of its atoms."""
+    name = f"#{next(current().serial)}"
+    gap = a.Entry(a.Array(name, Domain.POSITIVE, False, False, False), ()).poly.scaled(sign)
+    solution = comparisons.solved(argument)
+    if solution is None or (sign and integers.is_integer(solution[0].poly)):
+        raise Unprovable("the argument cannot be solved")
+    unknown, value = solution
+    shift = gap.scaled(1 / argument.terms[((unknown, 1),)])
+    return substitution.substitute(goal, {unknown: value + shift}), ()
+
+
+def _by_sign(goal: Poly, argument: Poly, sign: int) -> Case:
+    changes: dict[Atom, Poly] = {
+        a.Sign(argument): constant(sign),
+        a.IsZero(argument): constant(not sign),
+    }
+    goal = substitution.substitute(goal, changes)
+    if sign:
+        return goal, (argument.scaled(sign),)
+    return _by_solving(goal, argument, 0) if comparisons.solved(argument) else (goal, ())
+
+
+def summands(goal: Poly) -> Iterator[Poly]:
+    """Polynomials whose sum over some new variables is a positive multiple of the goal."""
+    for model in _models(goal):
+        yield _opened(goal, a.unique(model))
+    variables: list[a.Variable] = []
+    while (models := _models(goal)) and len(variables) < _MOST_OPENED:
+        variables.append(a.unique(models[0]))
+        goal = _opened(goal, variables[-1])
+    if len(variables) > 1:
+        alike = [
+            order
+            for order in permutations(variables)
+            if all(x.fields[1:] == y.fields[1:] for x, y in zip(order, variables, strict=True))
+        ]
+        yield total_of(substitution.rename(goal, variables, order) for order in alike)
+
+
+def is_awkward(atom: Atom) -> bool:
+    """Whether it is a sum whose summand the normal form may have written in more than one way."""
+    return isinstance(atom, a.Sum) and any(
+        x.reacts and not isinstance(x, a.Bit) for x in atom.body.atoms
+    )
+
+
+def _models(goal: Poly) -> list[a.Variable]:
+    found = (
+        a.named(variable, 0)
+        for atom in sorted(goal.atoms, key=is_awkward, reverse=True)
+        if isinstance(atom, a.Sum) and max(goal.by_powers_of(atom)) > 0
+        for variable in atom.variables
+    )
+    return [model for model in dict.fromkeys(found) if signs.is_positive(a.extent(model))]
+
+
+def _opened(goal: Poly, variable: a.Variable) -> Poly:
+    """The summand, if all of the goal is put under one sum; a term without one is spread evenly."""
+    terms = []
+    for monomial, coefficient in goal.terms.items():
+        choices = [
+            (atom, own)
+            for atom, exponent in monomial
+            if isinstance(atom, a.Sum) and exponent > 0
+            for own in atom.variables
+            if a.named(own, 0) is a.named(variable, 0)
+        ]
+        if choices:
+            atom, own = max(choices, key=lambda choice: is_awkward(choice[0]))
+            body = substitution.rename(atom.body, [own], [variable])
+            factor = sums.summation([x for x in atom.variables if x is not own], body)
+            rest = dict(monomial) | {atom: dict(monomial)[atom] - 1}
+        else:
+            factor, rest = quotients.reciprocal(sums.count(variable)), dict(monomial)
+        terms.append((term(rest) * factor).scaled(coefficient))
+    return total_of(terms)

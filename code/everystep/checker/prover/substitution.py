@@ -1,0 +1,105 @@
+"""Replacing atoms. Whatever held one is built afresh by its own rules; nothing is captured."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import (
+    comparisons,
+    entries,
+    matrices,
+    powers,
+    products,
+    quotients,
+    special,
+    sums,
+)
+from everystep.checker.prover.attempt import memoised
+from everystep.checker.prover.polynomial import Atom, Poly, Rational, term, total_of
+
+Changes = tuple[tuple[Atom, Poly], ...]
+
+
+def substitute(poly: Poly, changes: Mapping[Atom, Poly] | Mapping[a.Variable, Poly]) -> Poly:
+    """Make all the changes at once. A state is replaced by another, or by a table."""
+    wanted = [(old, new) for old, new in changes.items() if old in poly.parts and new != old.poly]
+    return _substitute(poly, tuple(wanted)) if wanted else poly
+
+
+def rename(poly: Poly, old: Sequence[a.Variable], new: Sequence[a.Variable]) -> Poly:
+    return substitute(poly, {was: now.poly for was, now in zip(old, new, strict=True)})
+
+
+@memoised
+def _substitute(poly: Poly, changes: Changes) -> Poly:
+    terms = []
+    for monomial, coefficient in poly.terms.items():
+        touching = {x: tuple(c for c in changes if c[0] in x.parts) for x, _ in monomial}
+        product = term({atom: exponent for atom, exponent in monomial if not touching[atom]})
+        for atom, exponent in monomial:
+            if touching[atom]:
+                product *= _power(atom, exponent, touching[atom])
+        terms.append(product.scaled(coefficient))
+    return total_of(terms)
+
+
+@memoised
+def _power(atom: Atom, exponent: Rational, changes: Changes) -> Poly:
+    new = dict(changes)
+    if atom in new:
+        return powers.raised(new[atom], exponent)
+    if isinstance(atom, a.Exp):
+        return powers.exp(substitute(atom.argument, new).scaled(exponent))
+    if isinstance(atom, a.Root):
+        return powers.root(substitute(atom.argument, new), exponent)
+    return powers.raised(_rebuilt(atom, new), exponent)
+
+
+def _rebuilt(atom: Atom, changes: dict[Atom, Poly]) -> Poly:
+    def new(poly: Poly) -> Poly:
+        return substitute(poly, changes)
+
+    def table(old: a.Table) -> a.Table:
+        return entries.tabulate(*_opened(old, changes))
+
+    match atom:
+        case a.Entry(array, indices) | a.Bit(array, indices):
+            source = changes[array].atoms[0] if array in changes else array
+            if isinstance(source, a.Table):
+                return entries.look_up(source, *map(new, indices))
+            assert isinstance(source, a.Array | a.State)
+            return entries.entry(source, tuple(map(new, indices)))
+        case a.IsZero(argument):
+            return comparisons.is_zero(new(argument))
+        case a.Sign(argument):
+            return comparisons.sign(new(argument))
+        case a.Reciprocal(argument):
+            return quotients.reciprocal(new(argument))
+        case a.Log(argument):
+            return powers.log(new(argument))
+        case a.Parity(base, exponent):
+            return powers.parity(new(base), new(exponent))
+        case a.Special(name, arguments):
+            return special.apply(name, tuple(map(new, arguments)))
+        case a.Unspecified(name, positive, derivatives, arguments):
+            return special.unspecified(name, positive, derivatives, tuple(map(new, arguments)))
+        case a.Sum():
+            return sums.summation(*_opened(atom, changes))
+        case a.Table():
+            return table(atom).poly
+        case a.Product(factors):
+            return products.of_table(table(factors))
+        case a.Determinant(matrix):
+            return matrices.determinant(table(matrix))
+        case a.Inverse(matrix, (row, column)):
+            return matrices.inverse(table(matrix), new(row), new(column))
+    raise AssertionError(f"no rule rebuilds {type(atom).__name__}")
+
+
+def _opened(binder: a.Binder, changes: dict[Atom, Poly]) -> tuple[tuple[a.Variable, ...], Poly]:
+    """Its variables and its changed body, renamed clear of all that comes in."""
+    inner = {old: new for old, new in changes.items() if old in binder.parts}
+    variables = a.unused(binder.variables, binder.free.union(*(x.free for x in inner.values())))
+    inner |= {old: new.poly for old, new in zip(binder.variables, variables, strict=True)}
+    return variables, substitute(binder.body, inner)

@@ -1,0 +1,148 @@
+"""Sums over indices from 1 and over binary states.
+
+Term by term: flatten nested sums, pull out what is constant, split independent parts, do whatever
+can be summed, and give the variables of what is left their standard names.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from everystep.checker.prover import atoms as a
+from everystep.checker.prover import (
+    comparisons,
+    facts,
+    naming,
+    powers,
+    quotients,
+    series,
+    states,
+    substitution,
+)
+from everystep.checker.prover.attempt import current, memoised
+from everystep.checker.prover.polynomial import (
+    Monomial,
+    Poly,
+    constant,
+    outline_of,
+    product_of,
+    term,
+    total_of,
+)
+
+Variables = tuple[a.Variable, ...]
+
+
+def summation(variables: Sequence[a.Variable], body: Poly) -> Poly:
+    if not variables:
+        return body
+    return total_of(_of_term(tuple(variables), m).scaled(c) for m, c in body.terms.items())
+
+
+def count(variable: a.Variable) -> Poly:
+    """How many values it takes."""
+    size = a.extent(variable)
+    return powers.general_power(constant(2), size) if isinstance(variable, a.State) else size
+
+
+def split(monomial: Monomial, variables: Sequence[a.Variable]) -> tuple[Monomial, Monomial]:
+    """The factors that depend on any of the variables, and the others."""
+    inside = tuple(pair for pair in monomial if not pair[0].free.isdisjoint(variables))
+    return inside, tuple(pair for pair in monomial if pair not in inside)
+
+
+@memoised
+def _of_term(variables: Variables, monomial: Monomial) -> Poly:
+    inside, outside = split(monomial, variables)
+    for atom, exponent in inside:
+        if isinstance(atom, a.Sum) and exponent > 0:
+            more = a.unused(atom.variables, term(inside).free | set(variables))
+            body = substitution.rename(atom.body, atom.variables, more)
+            rest = term(dict(inside) | {atom: exponent - 1})
+            return term(outside) * summation(variables + more, rest * body)
+    parts = (_of_linked(group, split(inside, group)[0]) for group in _groups(variables, inside))
+    return term(outside) * product_of(parts)
+
+
+def _groups(variables: Variables, monomial: Monomial) -> list[Variables]:
+    """The variables, grouped so that no factor depends on two groups."""
+    groups: list[Variables] = [(variable,) for variable in variables]
+    for atom, _ in monomial:
+        joined = tuple(x for group in groups if not atom.free.isdisjoint(group) for x in group)
+        groups = [group for group in groups if atom.free.isdisjoint(group)] + [joined]
+    return groups
+
+
+@memoised
+def _of_linked(variables: Variables, monomial: Monomial) -> Poly:
+    if not monomial:
+        return count(variables[0])
+    for summed, value in _partial_sums(variables, monomial):
+        rest = term(split(monomial, summed)[1])
+        return summation([x for x in variables if x not in summed], value * rest)
+    return naming.standard_sum(variables, monomial)
+
+
+def _partial_sums(variables: Variables, monomial: Monomial) -> Iterator[tuple[Variables, Poly]]:
+    """Variables that can be summed out, and the sum of the factors that depend on them."""
+    ordered = naming.in_standard_order(variables, monomial)
+    for method in (_sifted, series.closed_form, states.factorised):
+        for variable in ordered:
+            if (value := method(variable, split(monomial, (variable,))[0])) is not None:
+                yield (variable,), value
+    for rule in [*_denominators(monomial), *current().rules]:
+        if isinstance(rule.pattern, a.Sum):
+            yield from _applications(rule, rule.pattern, ordered, monomial)
+
+
+def _sifted(index: a.Variable, monomial: Monomial) -> Poly | None:
+    """Σ_i δ_ij x_i = x_j, if j is in range."""
+    options = []
+    for atom, _ in monomial:
+        if (
+            isinstance(atom, a.IsZero)
+            and (place := series.root_of(atom.argument, index)) is not None
+        ):
+            options.append((comparisons.within(place, a.extent(index)), place, atom))
+    if not options:
+        return None
+    in_range, place, delta = min(options, key=lambda option: option[0] != constant(1))
+    value = substitution.substitute(term(dict(monomial) | {delta: 0}), {index: place})
+    return value if in_range == constant(1) else in_range * quotients.total(value)
+
+
+def _denominators(monomial: Monomial) -> Iterator[facts.Rule]:
+    """Sums that would cancel if they were whole again: Σ_k Σ_n x_nk / S_n, with S_n = Σ_k x_nk."""
+    for atom, exponent in monomial:
+        if isinstance(atom, a.Sum) and exponent < 0:
+            yield facts.Rule(atom, atom.poly, facts.only_here())
+        if isinstance(atom, a.Reciprocal) and isinstance(lead := atom.argument.atoms[0], a.Sum):
+            if all(dict(m).keys() != {lead, atom} for m in (lead.poly * atom.poly).terms):
+                yield facts.Rule(lead, lead.poly, facts.only_here())
+
+
+def _applications(
+    rule: facts.Rule, pattern: a.Sum, variables: Variables, monomial: Monomial
+) -> Iterator[tuple[Variables, Poly]]:
+    """Each way in which the rule's sum is part of this one."""
+    (wanted,) = pattern.body.terms
+    if not {atom.outline for atom, _ in wanted} <= {atom.outline for atom, _ in monomial}:
+        return
+    for summed in permutations(variables, len(pattern.variables)):
+        current().budget.spend()
+        pairs = list(zip(pattern.variables, summed, strict=True))
+        inside, _ = split(monomial, summed)
+        if outline_of(inside) != outline_of(wanted) or any(
+            old.fields[1:] != new.fields[1:] for old, new in pairs
+        ):
+            continue
+        target = term(inside)
+        for assignment in rule.scope.assignments(pattern.body, target):
+            given = pattern.free - set(assignment)
+            if given.union(*(x.free for x in assignment.values())).isdisjoint(summed):
+                renaming: facts.Assignment = {old: new.poly for old, new in pairs}
+                body = facts.instantiate(pattern.body, assignment | renaming)
+                if body in (target, -target):
+                    value = substitution.substitute(rule.value, assignment)
+                    yield summed, value if body == target else -value
