@@ -212,6 +212,15 @@ CASES = {
     "inverse of a product": pair((A * B) ** -1, B**-1 * A**-1, A**-1 * B**-1),
     "normal equations": pair(X.T * (u - X * (X.T * X) ** -1 * X.T * u), 0, X.T * u),
     "ridge": pair(ridge * ridge**-1 * y, y, eta * y),
+    "sherman-morrison": pair(
+        (A + x * y.T) ** -1, A**-1 - A**-1 * x * y.T * A**-1 / (1 + y.T * A**-1 * x), A**-1
+    ),
+    "push through": pair(ridge**-1 * X.T, X.T * (X * X.T + eta * eye(m)) ** -1, X.T / eta),
+    "woodbury": pair(
+        (S + X.T * X) ** -1,
+        S**-1 - S**-1 * X.T * (eye(m) + X * S**-1 * X.T) ** -1 * X * S**-1,
+        S**-1 + S**-1 * X.T * (eye(m) + X * S**-1 * X.T) ** -1 * X * S**-1,
+    ),
     "log det": pair(D(log(det(A)), A), (A**-1).T, A**-1),
     "scaled det": pair(det(eta * A * B), eta**n * det(A) * det(B.T), eta * det(A) * det(B)),
     "slope of an inverse": pair(D(x.T * A**-1 * y, A), -(A**-1).T * x * y.T * (A**-1).T, A),

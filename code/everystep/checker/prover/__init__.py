@@ -25,6 +25,7 @@ from everystep.checker.verdicts import Budget, LimitReached, Malformed
 
 Goal = Callable[[Normaliser], bool]
 _MOST_WAYS = 4  # of reading a premise as a rule
+_MOST_ROUNDS = 4  # of learning where the sides are defined
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,24 @@ class _Prover:
 
     def proves(self, claim: t.Claim) -> bool:
         if isinstance(claim, t.Relation):
-            return self._shows(self._goal(claim))
+            return any(self._shows(self._goal(x)) for x in self._equivalents(claim))
         directions = [(claim.premise, claim.conclusion), (claim.conclusion, claim.premise)]
         return all(self._implies(*pair) for pair in directions[: 1 + claim.both_ways])
 
     def side_conditions(self) -> tuple[t.Condition, ...]:
         return tuple(dict.fromkeys(map(self._as_written, self.needed)))
+
+    def _equivalents(self, relation: t.Relation) -> Iterator[t.Relation]:
+        """The relation; then, if it holds an inverse A⁻¹, both sides times A (as for Woodbury)."""
+        yield relation
+        shapes, sides = self.lowering.shapes, (relation.left, relation.right)
+        if relation.operator == "=" and t.ZERO not in sides:
+            rows, columns = shapes.compared(relation)
+            for matrix in dict.fromkeys(x for side in sides for x in _inverted_in(side)):
+                if shapes.of(matrix).columns == rows != t.ONE:
+                    yield t.Relation("=", *(t.Mul((matrix, side)) for side in sides))
+                if shapes.of(matrix).rows == columns != t.ONE:
+                    yield t.Relation("=", *(t.Mul((side, matrix)) for side in sides))
 
     def _implies(self, premise: t.Condition, conclusion: t.Condition) -> bool:
         if isinstance(premise, t.Relation) and isinstance(conclusion, t.Relation):
@@ -111,7 +124,7 @@ class _Prover:
     def _attempt(self, goal: Goal) -> bool:
         """If the goal fails as it stands, try again knowing that both sides are defined."""
         conditions: dict[t.Condition, None] = {}
-        for _ in range(2):
+        for _ in range(_MOST_ROUNDS):
             normaliser = Normaliser(self.theory, self.lowering.ranges)
             with suppress(Unprovable):
                 if goal(normaliser) and not normaliser.is_doubtful:
@@ -153,6 +166,15 @@ class _Prover:
             return done[part]
 
         return node.map(restored)
+
+
+def _inverted_in(expr: t.Node) -> Iterator[t.Expr]:
+    """Matrices that must be invertible for it to be defined."""
+    if isinstance(expr, t.Pow) and expr.exponent == t.MINUS_ONE:
+        yield expr.base
+    elif isinstance(expr, t.Add | t.Mul | t.Transpose):
+        for part in expr.children:
+            yield from _inverted_in(part)
 
 
 def _is_above_zero(expr: t.Expr, strict: bool, normaliser: Normaliser) -> bool:

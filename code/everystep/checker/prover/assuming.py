@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from everystep.checker import tree as t
 from everystep.checker.prover import atoms as a
 from everystep.checker.prover import facts, integers, powers, quotients, signs
-from everystep.checker.prover.attempt import Unprovable, current
+from everystep.checker.prover.attempt import Unprovable
 from everystep.checker.prover.lowering import Lowering
 from everystep.checker.prover.normalising import Normaliser
 from everystep.checker.prover.polynomial import Poly, product_of
@@ -85,8 +85,7 @@ class Assumptions:
         rules = facts.orientations(_without_roots(quotients.over_one_denominator(poly)[0]), scope)
         for rule in rules[way : way + 1]:
             known = signs.signs(rule.pattern.poly)
-            current().rules.append(rule)
-            current().memo.clear()
+            facts.add_rule(rule)
             if known != signs.ANY and isinstance(rule.pattern, a.Entry):
                 facts.add_fact(rule.value, known, rule.scope)
         return len(rules)

@@ -89,7 +89,7 @@ def _sign_of(factor: Poly) -> Poly:
 
 
 def by_cases(function: Callable[[Poly], Poly], poly: Poly) -> Poly | None:
-    """g(h) = h g(1) + (1 − h) g(0), if the argument has a binary atom and both cases are defined."""
+    """g(h) = h g(1) + (1 − h) g(0), for a binary atom h, if both cases are defined."""
     switches = [atom for atom in poly.atoms if a.is_binary(atom)]
     if not 0 < len(switches) <= _MOST_SWITCHES:
         return None

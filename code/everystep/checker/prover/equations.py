@@ -19,9 +19,9 @@ def vanishes(goal: Poly, depth: int = _DEPTH) -> bool:
         for cases in splitting.case_splits(goal):
             if all(vanishes(case, depth - 1) for case, _ in cases):
                 return True
-        if any(map(splitting.is_awkward, goal.atoms)):
-            if any(vanishes(summand, depth - 1) for summand in splitting.summands(goal)):
-                return True
+        summands = splitting.summands(goal) if any(map(splitting.is_awkward, goal.atoms)) else ()
+        if any(vanishes(summand, depth - 1) for summand in summands):
+            return True
     except Unprovable:
         pass
     equations = [fact for fact in current().facts if fact.possible == signs.NOUGHT]

@@ -12,6 +12,7 @@ from everystep.checker.prover.attempt import Unprovable, current, memoised
 from everystep.checker.prover.polynomial import Atom, Poly, constant
 
 Assignment = dict[Atom, Poly]
+Slot = tuple[int, int]  # the outline of an array, and a position among its indices
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Scope:
         for index in self.indices:
             places = [offered.get(slot, []) for slot in wanted if index.poly in wanted[slot]]
             candidates = min(places, key=len) if places else anything
-            options.append([x for x in candidates if x.free <= target.free and _fits(x, index)])
+            options.append([x for x in candidates if _fits(x, index)])
         for values in product(*options):
             current().budget.spend(4)
             assignment: Assignment = dict(zip(self.indices, values, strict=True))
@@ -101,6 +102,11 @@ def add_fact(poly: Poly, possible: signs.Signs, scope: Scope) -> None:
     current().memo.clear()
 
 
+def add_rule(rule: Rule) -> None:
+    current().rules.append(rule)
+    current().memo.clear()
+
+
 def orientations(equation: Poly, scope: Scope) -> list[Rule]:
     """The ways to read `equation = 0` as a rule, the one that removes most first."""
     rules = []
@@ -163,14 +169,22 @@ def _fits(value: Poly, index: a.Integer) -> bool:
 
 
 @memoised
-def _slots(poly: Poly) -> dict[tuple[int, int], list[Poly]]:
-    """The indices that stand at each position of each array."""
-    slots: dict[tuple[int, int], list[Poly]] = {}
-    for atom in a.everything_in(poly):
-        if isinstance(atom, a.Entry | a.Bit | a.Inverse):
-            mirrored = isinstance(atom, a.Inverse) or getattr(atom.array, "symmetric", False)
-            for position, index in enumerate(reversed(atom.indices)):
-                slot = (atom.outline, max(position, 1) if mirrored else position)
-                if index not in slots.setdefault(slot, []):
-                    slots[slot].append(index)
+def _slots(poly: Poly) -> dict[Slot, list[Poly]]:
+    """The free indices that stand at each position of each array."""
+    slots: dict[Slot, list[Poly]] = {}
+    for atom in poly.atoms:
+        for slot, index in _subscripts(atom):
+            if index not in slots.setdefault(slot, []):
+                slots[slot].append(index)
     return slots
+
+
+def _subscripts(atom: Atom) -> Iterator[tuple[Slot, Poly]]:
+    if isinstance(atom, a.Entry | a.Bit | a.Inverse):
+        mirrored = isinstance(atom, a.Inverse) or getattr(atom.array, "symmetric", False)
+        for position, index in enumerate(reversed(atom.indices)):
+            yield (atom.outline, max(position, 1) if mirrored else position), index
+    bound = atom.variables if isinstance(atom, a.Binder) else ()
+    for operand in atom.operands:
+        for slot, indices in _slots(operand).items():
+            yield from ((slot, index) for index in indices if index.free.isdisjoint(bound))

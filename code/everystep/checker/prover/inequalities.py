@@ -105,7 +105,7 @@ def _known(goal: Poly, given: Given) -> Iterator[tuple[Poly, bool]]:
     yield from ((poly, True) for poly in given)
     for fact in list(current().facts):
         for side in (1, -1):
-            if -side not in fact.possible and len(fact.poly.terms) > 1:
+            if -side not in fact.possible and len(fact.poly.atoms) + len(fact.poly.terms) > 2:
                 yield from ((x.scaled(side), 0 not in fact.possible) for x in fact.instances(goal))
 
 

@@ -245,6 +245,8 @@ class Lowering:
         if name not in scope.local:
             self._require_variable(name)
         of, by = self._shape(expr.body, scope), self._shape(expr.variable, scope)
+        body_at: tuple[Expr, Expr]
+        variable_at: tuple[Expr, Expr]
         if by == SCALAR:
             body_at, variable_at = (i, j), (ONE, ONE)
         elif of == SCALAR:
@@ -309,7 +311,7 @@ class Lowering:
         assert isinstance(exponent, t.Num)
         self.budget.spend(abs(repeats := int(exponent.value)))
         entries = partial(inverse_entry, self._table(base, scope)) if repeats < 0 else None
-        factor = (shape, entries or partial(self.entry, base, scope))
+        factor: Matrix = (shape, entries or partial(self.entry, base, scope))
         return reduce(self._times, [factor] * abs(repeats))[1](i, j) if repeats else _delta(i, j)
 
     def _sum(self, size: Expr, summand: Callable[[Expr], Expr]) -> Expr:

@@ -13,7 +13,7 @@ from everystep.checker.prover import (
     substitution,
     sums,
 )
-from everystep.checker.prover.attempt import current, memoised
+from everystep.checker.prover.attempt import memoised
 from everystep.checker.prover.polynomial import Monomial, Poly, constant, term, total_of
 
 _LARGEST_WRITTEN_OUT = 3
@@ -70,14 +70,17 @@ def add_rules_for_inverse(matrix: a.Table) -> None:
     i, j, k = a.unused([model] * 3, matrix.free)
     for atom in a.everything_in(inverse(matrix, i.poly, j.poly)):
         if isinstance(atom, a.Inverse) and atom.table.free <= matrix.free:
-            for table in {atom.table: None, _transposed(atom.table): None}:
-                if table.variables[0].fields[1:] == model.fields[1:]:
-                    product = inverse(table, i.poly, k.poly) * entries.look_up(
-                        table, k.poly, j.poly
-                    )
-                    equation = sums.summation([k], product) - comparisons.is_zero(i.poly - j.poly)
-                    rules = facts.orientations(equation, facts.for_all(equation.free))
-                    current().rules += [r for r in rules[:1] if isinstance(r.pattern, a.Sum)]
+            for table in (atom.table, _transposed(atom.table)):
+                if a.extent(table.variables[0]) == a.extent(k):
+                    _add_product_rule(table, i.poly, j.poly, k)
+
+
+def _add_product_rule(matrix: a.Table, i: Poly, j: Poly, k: a.Variable) -> None:
+    product = inverse(matrix, i, k.poly) * entries.look_up(matrix, k.poly, j)
+    equation = sums.summation([k], product) - comparisons.is_zero(i - j)
+    for rule in facts.orientations(equation, facts.for_all(equation.free))[:1]:
+        if isinstance(rule.pattern, a.Sum):
+            facts.add_rule(rule)
 
 
 def definiteness(matrix: a.Table) -> signs.Signs:
@@ -168,9 +171,9 @@ def _inverted(matrix: a.Table) -> a.Table | None:
     row, column = (variable.poly for variable in matrix.variables)
     if isinstance(atom := matrix.body.as_atom, a.Inverse):
         is_same_size = atom.table.variables[0].fields[1:] == matrix.variables[0].fields[1:]
-        if is_same_size and atom.table.free.isdisjoint(matrix.variables):
-            if atom.indices in ((row, column), (column, row)):
-                return atom.table if atom.indices[0] == row else _transposed(atom.table)
+        is_whole = atom.indices in ((row, column), (column, row))
+        if is_same_size and is_whole and atom.table.free.isdisjoint(matrix.variables):
+            return atom.table if atom.indices[0] == row else _transposed(atom.table)
     return None
 
 

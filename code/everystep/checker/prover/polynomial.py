@@ -44,7 +44,9 @@ class Atom(metaclass=_Interned):
     @cached_property
     def operands(self) -> tuple[Poly, ...]:
         flat = [x for field in self.fields for x in (field if type(field) is tuple else (field,))]
-        return tuple(x if type(x) is Poly else x.poly for x in flat if isinstance(x, Poly | Atom))
+        return tuple(
+            x.poly if isinstance(x, Atom) else x for x in flat if isinstance(x, Poly | Atom)
+        )
 
     @cached_property
     def parts(self) -> frozenset[Atom]:

@@ -78,7 +78,7 @@ def _cleared(monomial: Monomial, denominators: list[tuple[a.Reciprocal, Rational
 
 @memoised
 def factorise(poly: Poly) -> tuple[Rational, Factors]:
-    """A coefficient, and powers of atoms and of monic polynomials; denominators have negative ones."""
+    """A coefficient, and powers of atoms and of monic polynomials, negative for denominators."""
     numerator, denominators = over_one_denominator(poly)
     if not numerator:
         return mpq(0), ()
@@ -171,8 +171,8 @@ def is_total(poly: Poly) -> bool:
 
 def _can_divide(poly: Poly) -> bool:
     """A continuous entry is 0 for no choice of sizes and indices; a side condition rules out 0."""
-    if isinstance(atom := poly.as_atom, a.Entry):
-        if atom.array.domain is not Domain.INTEGER and not atom.array.zero_diagonal:
+    match poly.as_atom:
+        case a.Entry(array) if array.domain is not Domain.INTEGER and not array.zero_diagonal:
             return True
     return signs.is_nonzero(poly)
 

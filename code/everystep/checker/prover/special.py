@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import factorial, floor
 
 from gmpy2 import mpq
@@ -19,9 +18,8 @@ _PASCAL_ROW = -2  # binomials are brought down to row n − 2, so that rows n an
 
 @memoised
 def apply(name: str, arguments: tuple[Poly, ...]) -> Poly:
-    if name in _RULES and (value := _RULES[name](*arguments)) is not None:
-        return value
-    return a.Special(name, arguments).poly
+    value = _rewritten(name, arguments)
+    return a.Special(name, arguments).poly if value is None else value
 
 
 def unspecified(
@@ -30,15 +28,36 @@ def unspecified(
     return a.Unspecified(name, positive, tuple(sorted(derivatives)), arguments).poly
 
 
-def _odd(name: str) -> Callable[[Poly], Poly | None]:
-    def rule(x: Poly) -> Poly | None:
-        return x if not x else -apply(name, (-x,)) if quotients.monic(x)[0] < 0 else None
-
-    return rule
-
-
-def _cos(x: Poly) -> Poly | None:
-    return constant(1) if not x else apply("cos", (-x,)) if quotients.monic(x)[0] < 0 else None
+def _rewritten(name: str, arguments: tuple[Poly, ...]) -> Poly | None:
+    exp = powers.exp
+    match name, *arguments:
+        case "exp", Poly() as x:
+            return exp(x)
+        case "sigmoid", Poly() as x:
+            return quotients.reciprocal(exp(-x) + 1)
+        case "sinh" | "cosh", Poly() as x:
+            return (exp(x) + exp(-x).scaled(1 if name == "cosh" else -1)).scaled(_HALF)
+        case "tanh", Poly() as x:
+            return 1 - quotients.reciprocal(exp(x.scaled(2)) + 1).scaled(2)
+        case "abs", Poly() as x:
+            return powers.magnitude(x)
+        case "sign", Poly() as x:
+            return comparisons.sign(x)
+        case "max" | "min", Poly() as x, Poly() as y:
+            return (x + y + powers.magnitude(x - y).scaled(1 if name == "max" else -1)).scaled(
+                _HALF
+            )
+        case "sin" | "arctan" | "cos", Poly() as x if not x:
+            return constant(name == "cos")
+        case "sin" | "arctan" | "cos", Poly() as x if quotients.monic(x)[0] < 0:
+            return apply(name, (-x,)).scaled(1 if name == "cos" else -1)
+        case "floor", Poly() as x:
+            return _floor(x)
+        case "factorial", Poly() as n:
+            return _factorial(n)
+        case "binomial", Poly() as n, Poly() as k:
+            return _binomial(n, k)
+    return None
 
 
 def _floor(x: Poly) -> Poly | None:
@@ -68,22 +87,3 @@ def _binomial(n: Poly, k: Poly) -> Poly | None:
     if not n.is_constant and _PASCAL_ROW < n.constant_term <= _LARGEST_OFFSET:
         return apply("binomial", (n - 1, k)) + apply("binomial", (n - 1, k - 1))
     return None
-
-
-_RULES: dict[str, Callable[..., Poly | None]] = {
-    "exp": lambda x: powers.exp(x),
-    "sigmoid": lambda x: quotients.reciprocal(powers.exp(-x) + 1),
-    "sinh": lambda x: (powers.exp(x) - powers.exp(-x)).scaled(_HALF),
-    "cosh": lambda x: (powers.exp(x) + powers.exp(-x)).scaled(_HALF),
-    "tanh": lambda x: 1 - quotients.reciprocal(powers.exp(x.scaled(2)) + 1).scaled(2),
-    "abs": lambda x: powers.magnitude(x),
-    "sign": lambda x: comparisons.sign(x),
-    "max": lambda x, y: (x + y + powers.magnitude(x - y)).scaled(_HALF),
-    "min": lambda x, y: (x + y - powers.magnitude(x - y)).scaled(_HALF),
-    "sin": _odd("sin"),
-    "arctan": _odd("arctan"),
-    "cos": _cos,
-    "floor": _floor,
-    "factorial": _factorial,
-    "binomial": _binomial,
-}

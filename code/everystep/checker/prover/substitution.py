@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from everystep.checker.prover import atoms as a
 from everystep.checker.prover import (
@@ -18,10 +19,11 @@ from everystep.checker.prover import (
 from everystep.checker.prover.attempt import memoised
 from everystep.checker.prover.polynomial import Atom, Poly, Rational, term, total_of
 
+SomeAtom = TypeVar("SomeAtom", bound=Atom)
 Changes = tuple[tuple[Atom, Poly], ...]
 
 
-def substitute(poly: Poly, changes: Mapping[Atom, Poly] | Mapping[a.Variable, Poly]) -> Poly:
+def substitute(poly: Poly, changes: Mapping[SomeAtom, Poly]) -> Poly:
     """Make all the changes at once. A state is replaced by another, or by a table."""
     wanted = [(old, new) for old, new in changes.items() if old in poly.parts and new != old.poly]
     return _substitute(poly, tuple(wanted)) if wanted else poly

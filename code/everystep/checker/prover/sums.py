@@ -25,6 +25,7 @@ from everystep.checker.prover.polynomial import (
     Monomial,
     Poly,
     constant,
+    monomial_of,
     outline_of,
     product_of,
     term,
@@ -118,7 +119,8 @@ def _denominators(monomial: Monomial) -> Iterator[facts.Rule]:
         if isinstance(atom, a.Sum) and exponent < 0:
             yield facts.Rule(atom, atom.poly, facts.only_here())
         if isinstance(atom, a.Reciprocal) and isinstance(lead := atom.argument.atoms[0], a.Sum):
-            if all(dict(m).keys() != {lead, atom} for m in (lead.poly * atom.poly).terms):
+            cancels = monomial_of({lead: 1, atom: 1}) not in (lead.poly * atom.poly).terms
+            if cancels:
                 yield facts.Rule(lead, lead.poly, facts.only_here())
 
 
