@@ -42,10 +42,11 @@ def _row(finding: Finding, continues: bool, names: list[str]) -> Row:
         typed = " ".join(filter(None, (statement.left, statement.relation, statement.right)))
         notes.insert(0, wording.inert((typed or finding.place.source).strip()[:400]))
     place = wording.cell_of(finding) or f"line {finding.place.line}"
-    return Row(left, "", right, place, judgement, statement.kind, "\n".join(notes + names))
+    sign = harmless(statement.relation) or ""
+    return Row(left, sign, right, place, judgement, statement.kind, "\n".join(notes + names))
 
 
 def _sides(statement: Statement, continues: bool) -> tuple[str | None, str | None]:
     left = harmless("" if continues else statement.left)
-    right = harmless(f"{{}}{statement.relation} {statement.right}") if statement.right else None
+    right = harmless(statement.right) if statement.right else None
     return (None, None) if left is None or right is None else (left or None, right)
