@@ -222,6 +222,9 @@ CASES = {
         S**-1 + S**-1 * X.T * (eye(m) + X * S**-1 * X.T) ** -1 * X * S**-1,
     ),
     "log det": pair(D(log(det(A)), A), (A**-1).T, A**-1),
+    "curvature of log det": pair(
+        D(D(log(det(A)), A[i, j]), A[k, l]), -(A**-1)[j, k] * (A**-1)[l, i], (A**-1)[j, i]
+    ),
     "scaled det": pair(det(eta * A * B), eta**n * det(A) * det(B.T), eta * det(A) * det(B)),
     "slope of an inverse": pair(D(x.T * A**-1 * y, A), -(A**-1).T * x * y.T * (A**-1).T, A),
     "orthogonal": pair(norm(W * x) ** 2, x.T * x, 1, eye(n) == W.T * W),

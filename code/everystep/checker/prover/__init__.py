@@ -143,7 +143,7 @@ class _Prover:
     def _kinks(self, normaliser: Normaliser) -> Iterator[t.Condition]:
         """The conditions for a derivative to exist, less those that plainly hold."""
         for condition in self.lowering.smooth_where:
-            with suppress(Unprovable, KeyError):
+            with suppress(Unprovable):
                 if not normaliser.truth(condition) - 1:
                     continue
             yield condition

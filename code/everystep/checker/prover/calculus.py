@@ -1,7 +1,7 @@
 """Derivatives of scalar trees, one rule to a line."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 from everystep.checker import tree as t
@@ -139,14 +139,11 @@ class Differentiation:
                 if where:
                     self._hold(where)
                 return self._of_reduction(expr)
-            case t.Det(t.Table(((i, _), (j, _))) as matrix):  # Jacobi: d det A = det A tr(A⁻¹ dA)
-                return times(
-                    expr, self._weighted(matrix, inverse_entry(matrix, t.Ref(j), t.Ref(i)))
-                )
-            case t.Entry(t.Pow(t.Table(((i, _), (j, _))) as matrix), (row, column)):
-                left = inverse_entry(matrix, row, t.Ref(i))  # dA⁻¹ = −A⁻¹ dA A⁻¹
-                right = inverse_entry(matrix, t.Ref(j), column)
-                return negate(self._weighted(matrix, times(left, right)))
+            case t.Det(t.Table() as m):  # Jacobi: d det A = det A tr(A⁻¹ dA)
+                return times(expr, self._weighted(m, lambda i, j: inverse_entry(m, j, i)))
+            case t.Entry(t.Pow(t.Table() as m), (row, column)):  # dA⁻¹ = −A⁻¹ dA A⁻¹
+                at = partial(inverse_entry, m)
+                return negate(self._weighted(m, lambda i, j: times(at(row, i), at(j, column))))
         raise Unprovable(f"no rule differentiates {type(expr).__name__}")
 
     def _of_reduction(self, whole: t.Reduce) -> Expr:
@@ -164,11 +161,15 @@ class Differentiation:
         body = replaced(product.body, own, other)
         return t.Reduce("product", other.name, product.low, product.high, body, where)
 
-    def _weighted(self, matrix: t.Table, weight: Expr) -> Expr:
-        """Σ_ij weight · dA_ij, over the table's own indices."""
-        total = times(weight, self.slope(matrix.body))
-        for index, size in matrix.axes:
-            total = t.Reduce("sum", index, ONE, size, total)
+    def _weighted(self, matrix: t.Table, weight: Callable[[Expr, Expr], Expr]) -> Expr:
+        """Σ_ij weight(i, j) dA_ij."""
+        indices = [self.new_index(name, ONE, size) for name, size in matrix.axes]
+        total = self.slope(matrix.body)
+        for (name, _), index in zip(matrix.axes, indices, strict=True):
+            total = replaced(total, t.Ref(name), index)
+        total = times(weight(*indices), total)
+        for (_, size), index in zip(matrix.axes, indices, strict=True):
+            total = t.Reduce("sum", index.name, ONE, size, total)
         return total
 
     def _hold(self, condition: t.Condition) -> None:

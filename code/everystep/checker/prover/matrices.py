@@ -101,7 +101,7 @@ def _definiteness_of(monomial: Monomial, row: a.Variable, column: a.Variable) ->
             is_whole = {i, j} == {row.poly, column.poly}
             if is_whole and all(index.free.isdisjoint((row, column)) for index in family):
                 return weight
-        case [(a.Sum(_, body), 1)]:
+        case [(a.Sum(_, body) as total, 1)] if {row, column} <= total.free:
             (summand,) = body.terms
             return signs.times(weight, _definiteness_of(summand, row, column), signs.NONNEGATIVE)
     delta = comparisons.is_zero(row.poly - column.poly).as_atom
@@ -139,11 +139,11 @@ def _scalar_multiple(matrix: a.Table) -> tuple[Poly, a.Table] | None:
 def _square_factors(matrix: a.Table) -> tuple[a.Table, a.Table] | None:
     """A and B, if the matrix is AB and both are square."""
     row, column = matrix.variables
-    if isinstance(product := matrix.body.as_atom, a.Sum):
+    if isinstance(product := matrix.body.as_atom, a.Sum) and {row, column} <= product.free:
         (summand,) = product.body.terms
         for k in product.variables:
             left_side = _reachable(row, k, product, summand)
-            if k.fields[1:] == row.fields[1:] and column not in left_side:
+            if k.fields[1:] == row.fields[1:]:
                 left, right = sums.split(summand, left_side)
                 others = [x for x in product.variables if x is not k]
                 first = sums.summation([x for x in others if x in left_side], term(left))

@@ -149,7 +149,7 @@ class Normaliser:
             return place.values[name]
         if name in self.ranges:
             return a.Integer(name, *map(self.poly, self.ranges[name])).poly
-        match self.theory.names[name]:
+        match self.theory.names.get(name):
             case Size(_, least):
                 return a.Integer(name, constant(least), None).poly
             case Array(_, _, domain, symmetric, zero_diagonal, positive_definite):
