@@ -1,0 +1,165 @@
+"""Code for whatever binds a name: sums and products, sums over states, tables, substitution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from itertools import product
+from operator import add, mul
+from typing import TYPE_CHECKING, Any
+
+from everystep.checker import limits
+from everystep.checker import tree as t
+from everystep.checker.evaluator import branches, names
+from everystep.checker.evaluator.errors import Undefined
+from everystep.checker.evaluator.machine import Code, Local, Machine, Scope, code
+from everystep.checker.evaluator.matrices import Matrix, Value
+from everystep.checker.evaluator.numbers import largest, smallest
+from everystep.checker.shapes import SCALAR, Shape
+from everystep.checker.theory import Array, Definition
+from everystep.checker.verdicts import LimitReached, Malformed
+
+if TYPE_CHECKING:
+    from everystep.checker.evaluator.compiler import Compiler
+
+LOOP_COST = 8
+
+
+def _looping(machine: Machine, run: Callable[[], Value], parts: list[Code], *bound: int) -> Code:
+    """Code that binds these registers and counts its own work."""
+    return machine.cached(Code(run, LOOP_COST, code(run, parts).reads.difference(bound)))
+
+
+def _summed(machine: Machine, terms: list[Value]) -> Value:
+    if type(terms[0]) is Matrix:
+        machine.spend(len(terms) * (terms[0].count + 6))
+    return reduce(add, terms)
+
+
+def reduction(compiler: Compiler, expr: t.Reduce, scope: Scope) -> Code:
+    machine, registers = compiler.machine, compiler.machine.registers
+    register = machine.register()
+    inside = {**scope, expr.index: Local(register, SCALAR, True)}
+    span, body = compiler.bounds(expr.low, expr.high, scope), compiler.value(expr.body, inside)
+    where = branches.condition(compiler, expr.where, inside) if expr.where else None
+    zero = compiler.value_as(t.ZERO, compiler.shape(expr, scope), scope)
+    term, holds, cost = body.run, where and where.run, body.cost + (where.cost if where else 0)
+    finishes: dict[str, Callable[[list[Value]], Value]] = {
+        "sum": lambda terms: _summed(machine, terms) if terms else zero.run(),
+        "product": lambda terms: reduce(mul, terms, machine.one),
+        "max": largest,
+        "min": smallest,
+    }
+    finish = finishes[expr.reduction]
+
+    def run() -> Value:
+        indices, terms = span.run(), []
+        machine.repeat(max(0, indices.stop - indices.start), cost)
+        for registers[register] in indices:
+            if holds is None or holds():
+                terms.append(term())
+        return finish(terms)
+
+    return _looping(machine, run, [span, body, zero, *([where] if where else [])], register)
+
+
+def table(compiler: Compiler, expr: t.Table, scope: Scope) -> Code:
+    machine, shape = compiler.machine, compiler.shape(expr, scope)
+    own = [machine.register() for _ in expr.axes]
+    indices = {i: Local(k, SCALAR, True) for (i, _), k in zip(expr.axes, own, strict=True)}
+    body = compiler.value(expr.body, {**scope, **indices})
+    lengths = [compiler.length(size, scope) for _, size in expr.axes]
+
+    def run() -> Value:
+        sizes, flat = [length.run() for length in lengths], []
+        for place in names.places(machine, sizes):
+            machine.spend(body.cost + 3)
+            for register, index in zip(own, place, strict=True):
+                machine.registers[register] = index
+            flat.append(body.run())
+        return names.shaped(flat, shape, sizes[-1])
+
+    return _looping(machine, run, [body, *lengths], *own)
+
+
+def with_register(machine: Machine, register: int, content: Any, run: Callable[[], Value]) -> Value:
+    """Run with a register changed, and put it back whatever happens."""
+    before = machine.registers[register]
+    machine.registers[register] = content
+    try:
+        return run()
+    finally:
+        machine.registers[register] = before
+
+
+def _without(scope: Scope, name: str) -> Scope:
+    return {other: local for other, local in scope.items() if other != name}
+
+
+def at(compiler: Compiler, expr: t.At, scope: Scope) -> Code:
+    machine = compiler.machine
+    if not isinstance(compiler.theory.names[expr.name], Array | Definition):
+        return _at_integer(compiler, expr, scope)
+    quantity = compiler.quantity(expr.name)
+    value = compiler.value_as(expr.value, compiler.shape(t.Ref(expr.name), {}), scope)
+    body = compiler.value(expr.body, _without(scope, expr.name))
+
+    def run() -> Value:
+        content = quantity.set_to(quantity.entries_of(value.run()))
+        return with_register(machine, quantity.register, content, body.run)
+
+    reads = value.reads | (body.reads - {quantity.register})
+    return machine.cached(Code(run, LOOP_COST + value.cost + body.cost, reads))
+
+
+def _at_integer(compiler: Compiler, expr: t.At, scope: Scope) -> Code:
+    """A size or an index is set where it is written; the axes of arrays stay as they are."""
+    machine, register = compiler.machine, compiler.machine.register()
+    value = compiler.value(expr.value, scope)
+    body = compiler.value(expr.body, {**scope, expr.name: Local(register, SCALAR)})
+    whole = code(lambda: with_register(machine, register, value.run(), body.run), [value, body])
+    return whole._replace(reads=whole.reads - {register})
+
+
+def state_sum(compiler: Compiler, expr: t.StateSum, scope: Scope) -> Code:
+    machine = compiler.machine
+    shape = Shape(compiler.shapes.size(expr.size or t.ONE), t.ONE)
+    length = compiler.length(expr.size or t.ONE, scope)
+    quantity = compiler.quantity(expr.name) if _is_declared(compiler, expr.name, shape) else None
+    register = quantity.register if quantity else machine.register()
+    own = {} if quantity else {expr.name: Local(register, shape)}
+    body = compiler.value(expr.body, {**_without(scope, expr.name), **own})
+    zero = compiler.value_as(t.ZERO, compiler.shape(expr, scope), scope)
+
+    def run() -> Value:
+        # Sums over the same states share them, and so share whatever is cached for each state.
+        key = (quantity, shape, size := length.run(), expr.values)
+        if key not in machine.states:
+            states = _states(machine, shape, size, expr.values)
+            if quantity:
+                states = [quantity.set_to(quantity.entries_of(state)) for state in states]
+            machine.states[key] = states
+        machine.repeat(len(machine.states[key]), body.cost + 2)
+        terms = [with_register(machine, register, s, body.run) for s in machine.states[key]]
+        return _summed(machine, terms) if terms else zero.run()
+
+    return _looping(machine, run, [length, body, zero], register)
+
+
+def _is_declared(compiler: Compiler, name: str, shape: Shape) -> bool:
+    if not isinstance(compiler.theory.names.get(name), Array | Definition):
+        return False
+    try:
+        return compiler.shapes.of(t.Ref(name)) == shape
+    except Malformed:  # a family has no shape
+        return False
+
+
+def _states(machine: Machine, shape: Shape, size: int, values: tuple[int, ...]) -> list[Value]:
+    if size < 1:
+        raise Undefined("an array has no entries")
+    if size > limits.STATES or len(values) ** size > limits.STATES:
+        raise LimitReached(f"the limit of {limits.STATES:,} states in one sum was reached")
+    machine.repeat(len(values) ** size, 2 * size + 8)
+    numbers = [machine.number(value) for value in values]
+    return [names.shaped(state, shape, 1) for state in product(numbers, repeat=size)]

@@ -1,0 +1,168 @@
+"""From a tree to closures, once for each claim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+from everystep.checker import tree as t
+from everystep.checker.evaluator import algebra, binders, branches, calls, derivatives, names
+from everystep.checker.evaluator.errors import Undefined
+from everystep.checker.evaluator.machine import Code, Machine, Scope, code
+from everystep.checker.evaluator.matrices import Matrix, Value
+from everystep.checker.evaluator.numbers import rounded_down, whole
+from everystep.checker.shapes import SCALAR, Shape, Shapes
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Array, Definition, Index, Size, Theory
+from everystep.checker.verdicts import Malformed
+
+WORTH_CACHING = 24  # operations
+
+_RULES: dict[type, Callable[[Compiler, Any, Scope], Code]] = {
+    t.Num: algebra.literal,
+    t.Pi: algebra.pi,
+    t.Ref: names.reference,
+    t.Call: calls.call,
+    t.Apply: calls.built_in,
+    t.Add: algebra.total,
+    t.Mul: algebra.product,
+    t.Div: algebra.quotient,
+    t.Pow: algebra.power,
+    t.Reduce: binders.reduction,
+    t.StateSum: binders.state_sum,
+    t.At: binders.at,
+    t.Table: binders.table,
+    t.Cases: branches.cases,
+    t.Indicator: branches.indicator,
+    t.Derivative: derivatives.derivative,
+    t.Transpose: algebra.transpose,
+    t.Trace: algebra.trace,
+    t.Det: algebra.det,
+    t.Norm: algebra.norm,
+    t.Hadamard: algebra.hadamard,
+    t.Diag: algebra.diag,
+    t.Identity: algebra.identity,
+    t.Grid: algebra.grid,
+    t.Entry: algebra.entry,
+}
+
+
+class Compiler:
+    """Compiles expressions of one theory for one machine. Equal subtrees share their code."""
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self.shapes = Shapes(theory)
+        self.machine = Machine()
+        self.functions: dict[object, calls.Body] = {}
+        self._values: dict[object, Code] = {}
+        self.quantities: dict[str, names.Quantity] = {}
+        self._sizes: dict[str, Code] = {}
+        self._indices: dict[str, int] = {}
+
+    def value(self, expr: t.Expr, scope: Scope) -> Code:
+        """Code for a number if the shape is a scalar's, else for a matrix."""
+        key = (expr, frozenset((name, scope[name]) for name in expr.free if name in scope))
+        if key not in self._values:
+            self.shape(expr, scope)
+            made = _RULES[type(expr)](self, expr, scope)
+            self._values[key] = self.machine.cached(made) if made.cost > WORTH_CACHING else made
+        return self._values[key]
+
+    def value_as(self, expr: t.Expr, shape: Shape, scope: Scope) -> Code:
+        """The same, where 0 may stand for a zero of this shape."""
+        if expr != t.ZERO or shape == SCALAR:
+            return self.value(expr, scope)
+        machine = self.machine
+        rows, columns = (self.length(size, scope) for size in shape)
+
+        def zeros() -> Value:
+            count = len(names.places(machine, (rows.run(), columns.run())))
+            return Matrix.filled([machine.zero] * count, columns.run())
+
+        return machine.cached(code(zeros, [rows, columns]))
+
+    def shape(self, expr: t.Expr, scope: Scope) -> Shape:
+        return self.shapes.of(expr, self.bound(scope))
+
+    @staticmethod
+    def bound(scope: Scope) -> dict[str, Shape]:
+        return {name: local.shape for name, local in scope.items()}
+
+    def quantity(self, name: str) -> names.Quantity:
+        if name not in self.quantities:
+            match self.theory.names.get(name):
+                case Array() as array:
+                    self.quantities[name] = names.Unknown(self, array)
+                case Definition() as definition:
+                    self.quantities[name] = names.Defined(self, definition)
+                case _:
+                    raise Malformed(f"{plain_name(name)} is neither an array nor a definition")
+        return self.quantities[name]
+
+    def index_register(self, name: str) -> int:
+        """Where the value of a free index is kept."""
+        if name not in self._indices:
+            self._indices[name] = self.machine.register()
+        return self._indices[name]
+
+    def is_integer(self, expr: t.Expr, scope: Scope) -> bool:
+        """Whether it only adds and multiplies sizes, indices and whole numbers."""
+        match expr:
+            case t.Num(value):
+                return value.denominator == 1
+            case t.Ref(name) if name in scope:
+                return scope[name].is_index
+            case t.Ref(name):
+                return isinstance(self.theory.names.get(name), Size | Index)
+            case t.Add(parts) | t.Mul(parts):
+                return all(self.is_integer(part, scope) for part in parts)
+        return False
+
+    def integer(self, expr: t.Expr, scope: Scope) -> Code:
+        """Code for a Python integer, to use as an index."""
+        if not self.is_integer(expr, scope):
+            number = self.value(expr, scope)
+            return code(lambda: _index(number.run()), [number], 3)
+        match expr:
+            case t.Num(value):
+                return Code(int(value).__index__, 0)
+            case t.Ref(name) if name in scope:
+                return self.machine.read(scope[name].register)
+            case t.Ref(name) if isinstance(self.theory.names[name], Index):
+                return self.machine.read(self.index_register(name))
+            case t.Ref(name):
+                if name not in self._sizes:
+                    machine = self.machine
+                    self._sizes[name] = machine.constant(lambda: machine.point.sizes[name])
+                return self._sizes[name]
+        parts = [self.integer(part, scope) for part in expr.fields[0]]
+        combine = sum if isinstance(expr, t.Add) else prod
+        return code(lambda: combine([part.run() for part in parts]), parts)
+
+    def bounds(self, low: t.Expr, high: t.Expr, scope: Scope) -> Code:
+        """Code for the range of the integers from `low` to `high`."""
+        below, last = self._floor(t.negate(low), scope), self._floor(high, scope)
+        if isinstance(low, t.Num) and low.value.denominator == 1:
+            below = self.integer(t.Num(-low.value), scope)
+        return code(lambda: range(-below.run(), last.run() + 1), [below, last])
+
+    def length(self, size: t.Expr, scope: Scope) -> Code:
+        """Code for the length of an axis, where no binder hides a declared size."""
+        is_size = (Size, Definition)
+        visible = {k: v for k, v in scope.items() if type(self.theory.names.get(k)) not in is_size}
+        return self.integer(size, visible)
+
+    def _floor(self, expr: t.Expr, scope: Scope) -> Code:
+        if self.is_integer(expr, scope):
+            return self.integer(expr, scope)
+        number = self.value(expr, scope)
+        return code(lambda: rounded_down(number.run()), [number], 6)
+
+
+def _index(number: Value) -> int:
+    index = whole(number)
+    if index is None:
+        raise Undefined("an index is not a whole number")
+    return index

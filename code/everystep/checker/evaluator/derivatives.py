@@ -1,0 +1,153 @@
+"""Code for derivatives: nudge one entry with a dual number, and run the body again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from everystep.checker import limits
+from everystep.checker import tree as t
+from everystep.checker.evaluator import names
+from everystep.checker.evaluator.binders import with_register
+from everystep.checker.evaluator.duals import Dual, slope
+from everystep.checker.evaluator.errors import Undefined
+from everystep.checker.evaluator.machine import Code, Entries, Local, Machine, Scope, code
+from everystep.checker.evaluator.matrices import Matrix, Value, entries
+from everystep.checker.evaluator.numbers import Number
+from everystep.checker.evaluator.points import Place
+from everystep.checker.shapes import SCALAR
+from everystep.checker.text import text
+from everystep.checker.theory import Array
+from everystep.checker.verdicts import LimitReached
+
+if TYPE_CHECKING:
+    from everystep.checker.evaluator.compiler import Compiler
+
+DUAL_RATE = 2  # how much dearer each nudge makes an operation, on average
+
+
+def check_order(order: int) -> None:
+    if order > limits.DERIVATIVE_ORDER:
+        raise LimitReached(f"the limit of {limits.DERIVATIVE_ORDER} nested derivatives was reached")
+
+
+class Nudge:
+    """While it is in force, work costs more. It gives a tag above all earlier ones."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+
+    def __enter__(self) -> int:
+        check_order(self.machine.order + 1)
+        self.machine.order += 1
+        self.machine.rate *= DUAL_RATE
+        self.machine.nudges += 1
+        return self.machine.nudges
+
+    def __exit__(self, *error: object) -> None:
+        self.machine.order -= 1
+        self.machine.rate //= DUAL_RATE
+
+
+class Variable(NamedTuple):
+    """What a derivative nudges: its register, and what that holds with one entry nudged."""
+
+    register: int
+    nudged: Callable[[Place, int], Any]
+    lengths: list[Code]  # of the axes that its indices leave open
+
+
+def derivative(compiler: Compiler, expr: t.Derivative, scope: Scope) -> Code:
+    machine, ref = compiler.machine, expr.variable
+    if compiler.is_integer(ref, scope):
+        return Code(lambda: _refuse(f"{text(ref)} is a whole number, and cannot be nudged"))
+    if ref.name in scope:
+        variable = _parameter(compiler, ref, scope)
+    else:
+        variable = _quantity(compiler, ref, expr.tied)
+    body, start = compiler.value(expr.body, scope), names.place_of(compiler, ref.indices, scope)
+    arrange = _layout(compiler, expr, scope)
+
+    def rate(place: Place) -> Value:
+        with Nudge(machine) as tag:
+            machine.spend(body.cost + 12)
+            value = with_register(machine, variable.register, variable.nudged(place, tag), body.run)
+        if type(value) is Matrix:
+            return value.map(lambda x: slope(x, tag, machine.zero))
+        return slope(value, tag, machine.zero)
+
+    def run() -> Value:
+        first, sizes = start.run(), [length.run() for length in variable.lengths]
+        return arrange([rate(first + rest) for rest in names.places(machine, sizes)], sizes)
+
+    reads = code(run, [body, start, *variable.lengths]).reads
+    return machine.cached(Code(run, start.cost + 10, reads))
+
+
+def _refuse(reason: str) -> Value:
+    raise Undefined(reason)
+
+
+def _layout(
+    compiler: Compiler, expr: t.Derivative, scope: Scope
+) -> Callable[[list[Value], list[int]], Value]:
+    """How the rates by each entry of the variable make up the derivative."""
+    body, variable = compiler.shape(expr.body, scope), compiler.shape(expr.variable, scope)
+    is_row = (variable.transposed if expr.transposed else variable).rows == t.ONE
+
+    def arrange(rates: list[Value], sizes: list[int]) -> Value:
+        if variable == SCALAR:
+            return rates[0]
+        if body == SCALAR:
+            result: Matrix = names.shaped(rates, variable, sizes[-1])
+            return result.transposed() if expr.transposed else result
+        result = Matrix([entries(rate) for rate in rates])
+        return result.transposed() if is_row and body.columns == t.ONE else result
+
+    return arrange
+
+
+def _quantity(compiler: Compiler, ref: t.Ref, tied: bool) -> Variable:
+    machine, quantity = compiler.machine, compiler.quantity(ref.name)
+    declared = compiler.theory.names[ref.name]
+    array = declared if tied and isinstance(declared, Array) and len(declared.axes) > 1 else None
+
+    def nudged(place: Place, tag: int) -> Any:
+        quantity.check(place)
+        moved = {place}
+        if array and array.symmetric:
+            moved.add((*place[:-2], place[-1], place[-2]))
+        if array and array.zero_diagonal and place[-1] == place[-2]:
+            moved.clear()
+
+        def change(before: Entries) -> Entries:
+            return Entries(lambda p: Dual(tag, before[p], machine.one) if p in moved else before[p])
+
+        return quantity.changed(change)
+
+    lengths = [length for length in quantity.lengths[len(ref.indices) :] if length]
+    return Variable(quantity.register, nudged, lengths)
+
+
+def _parameter(compiler: Compiler, ref: t.Ref, scope: Scope) -> Variable:
+    machine, local = compiler.machine, scope[ref.name]
+
+    def nudged(place: Place, tag: int) -> Value:
+        value = machine.registers[local.register]
+        if not place:
+            return Dual(tag, value, machine.one)
+        machine.spend(value.count)
+        moved: Number = Dual(tag, names.entry(value, place, ref.name), machine.one)
+        row, column = place if len(place) == 2 else names.along(value, place[0])
+        rows = [list(items) for items in value.rows]
+        rows[row - 1][column - 1] = moved
+        return Matrix(rows)
+
+    return Variable(local.register, nudged, _lengths(machine, local)[len(ref.indices) :])
+
+
+def _lengths(machine: Machine, local: Local) -> list[Code]:
+    held = machine.read(local.register)
+    if len(local.shape.axes) < 2:
+        return [code(lambda: held.run().count, [held])] * len(local.shape.axes)
+    return [code(lambda: held.run().height, [held]), code(lambda: held.run().width, [held])]

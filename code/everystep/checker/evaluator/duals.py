@@ -1,0 +1,73 @@
+"""Dual numbers: a value with the rate at which a nudge moves it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class Dual:
+    """`value + slope·ε`, where ε² = 0. Each nudge has its own ε, told apart by `tag`.
+
+    Nudges nest, for higher derivatives: value and slope may be duals with smaller tags.
+    """
+
+    __slots__ = ("slope", "tag", "value")
+
+    def __init__(self, tag: int, value: Any, slope: Any) -> None:
+        self.tag = tag
+        self.value = value
+        self.slope = slope
+
+    def __neg__(self) -> Dual:
+        return Dual(self.tag, -self.value, -self.slope)
+
+    def __add__(self, other: Any) -> Dual:
+        if type(other) is not Dual or other.tag < self.tag:
+            return Dual(self.tag, self.value + other, self.slope)
+        if other.tag > self.tag:
+            return Dual(other.tag, self + other.value, other.slope)
+        return Dual(self.tag, self.value + other.value, self.slope + other.slope)
+
+    def __sub__(self, other: Any) -> Any:
+        # x − x does not move at all, so it is no kink for sign or cases
+        return self.value - self.value if other is self else self + -other
+
+    def __rsub__(self, other: Any) -> Dual:
+        return Dual(self.tag, other - self.value, -self.slope)
+
+    def __mul__(self, other: Any) -> Any:
+        if type(other) is not Dual or other.tag < self.tag:
+            return Dual(self.tag, self.value * other, self.slope * other) if other else other
+        if other.tag > self.tag:
+            return Dual(other.tag, self * other.value, other.slope * self)
+        slope = self.slope * other.value + other.slope * self.value
+        return Dual(self.tag, self.value * other.value, slope)
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (1 / other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        inverse = 1 / self.value
+        return Dual(self.tag, inverse, self.slope * -(inverse * inverse)) * other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+def primal(number: Any) -> Any:
+    """The number without its nudges."""
+    while type(number) is Dual:
+        number = number.value
+    return number
+
+
+def moves(number: Any) -> bool:
+    """Whether any of its slopes, of any order, differs from zero."""
+    if type(number) is not Dual:
+        return False
+    return moves(number.value) or moves(number.slope) or bool(primal(number.slope))
+
+
+def slope(number: Any, tag: int, zero: Any) -> Any:
+    """The rate at which the latest nudge moves it."""
+    return number.slope if type(number) is Dual and number.tag == tag else zero

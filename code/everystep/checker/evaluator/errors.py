@@ -1,0 +1,21 @@
+"""Why an expression has no value at a point."""
+
+
+class Undefined(ArithmeticError):
+    """The expression has no value here; the message says what it tried to do."""
+
+
+class TooClose(Undefined):
+    """Rounding hides on which side of a tie, a pole or a jump a number lies."""
+
+
+class TooLarge(Undefined):
+    """A number passed a stated limit; the message names it."""
+
+
+class OutOfRange(Exception):
+    """An index lies outside its array."""
+
+
+class Unsatisfiable(ValueError):
+    """No point was found that meets the assumptions."""

@@ -1,0 +1,88 @@
+"""From a claim to what testing it shows."""
+
+from __future__ import annotations
+
+from everystep.checker import limits
+from everystep.checker import tree as t
+from everystep.checker.evaluator.errors import TooLarge
+from everystep.checker.evaluator.reports import counterexample
+from everystep.checker.evaluator.search import Search
+from everystep.checker.evaluator.shrinking import Shrinker
+from everystep.checker.evaluator.trials import Question
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Theory
+from everystep.checker.verdicts import Budget, Judgement, LimitReached, Malformed, Verdict
+
+
+def examine(claim: t.Claim, theory: Theory) -> Judgement:
+    """Test a claim at many points. It is tested, refuted, malformed or unknown, never proved."""
+    budget = Budget(limits.WORK_PER_STEP, "operations in one step")
+    try:
+        if isinstance(claim, t.Implication):
+            return _implication(claim, theory, budget)
+        return _answer(Question(theory, claim), budget)
+    except Malformed as error:
+        return Judgement(Verdict.MALFORMED, str(error))
+    except LimitReached as error:
+        return Judgement(Verdict.UNKNOWN, str(error))
+    except RecursionError:
+        return Judgement(Verdict.UNKNOWN, "the limit on nesting was reached")
+
+
+def _implication(claim: t.Implication, theory: Theory, budget: Budget) -> Judgement:
+    forward = _answer(Question(theory, claim.conclusion, claim.premise), budget)
+    if forward.verdict.fault or not claim.both_ways:
+        return forward
+    backward = _answer(Question(theory, claim.premise, claim.conclusion), budget)
+    if backward.verdict is Verdict.TESTED:
+        return forward
+    if forward.verdict is Verdict.UNKNOWN and not backward.verdict.fault:
+        return forward
+    detail = f"from right to left, {backward.detail}"
+    return Judgement(backward.verdict, detail, backward.counterexample)
+
+
+def _answer(question: Question, budget: Budget) -> Judgement:
+    search = Search(question, budget)
+    if failure := search.run():
+        example = counterexample(question, Shrinker(question, failure).run())
+        opening = "the premise holds and the conclusion fails: " if question.premises else ""
+        return Judgement(Verdict.REFUTED, f"{opening}{example}", example)
+    has_indices = any(ranges.names for _, ranges, is_premise in question.demands if is_premise)
+    if has_indices and not search.met:
+        search = Search(question, budget, pointwise=True)
+        if search.run():
+            detail = "the premise holds for some values of its free indices, but never for all"
+            return Judgement(Verdict.UNKNOWN, f"{detail}, and for those alone the step fails")
+    if search.held:
+        return Judgement(Verdict.TESTED, _coverage(search))
+    return Judgement(Verdict.UNKNOWN, _hindrance(question, search))
+
+
+def _coverage(search: Search) -> str:
+    points = search.held.total()
+    detail = f"held at {points} point{'s' * (points != 1)}"
+    spans = []
+    for name, tried in zip(search.names, zip(*search.held, strict=True), strict=True):
+        low, high = min(tried), max(tried)
+        spans.append(plain_name(name) + (f" = {low}" if low == high else f" from {low} to {high}"))
+    if spans:
+        detail += f", with {', '.join(spans)}"
+    if search.lone:
+        side, obstacle = search.lone
+        detail += f"; at others the {side} side alone is undefined: {obstacle}"
+    return detail
+
+
+def _hindrance(question: Question, search: Search) -> str:
+    if isinstance(search.obstacle, TooLarge):
+        return str(search.obstacle)
+    if search.obstacle:
+        return f"no point was found where both sides are defined: {search.obstacle}"
+    if search.met:
+        return "the two sides are too close to tell apart at every point"
+    if question.premises:
+        return "no point was found where the premise holds"
+    if question.demands or question.restrictions:
+        return "no point was found that meets the assumptions"
+    return "the range of a free index is empty at every size"

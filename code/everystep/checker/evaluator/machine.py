@@ -1,0 +1,154 @@
+"""What compiled expressions run on: registers, caches and a count of the work done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from gmpy2 import mpfr
+
+from everystep.checker import limits
+from everystep.checker.evaluator.numbers import Number
+from everystep.checker.evaluator.points import Key, Place, Point
+from everystep.checker.shapes import Shape
+from everystep.checker.theory import Domain
+from everystep.checker.verdicts import Budget, LimitReached
+
+DRAW_COST = 25
+CACHE_COST = 3
+
+
+class Code(NamedTuple):
+    """A compiled expression: its value depends on the point and on the registers in `reads`.
+
+    `cost` is the work that the caller must count for one run; loops and caches count their own.
+    """
+
+    run: Callable[[], Any]
+    cost: int = 1
+    reads: frozenset[int] = frozenset()
+
+
+def code(run: Callable[[], Any], parts: Iterable[Code], cost: int = 1) -> Code:
+    """Code that runs each of its parts once."""
+    parts = list(parts)
+    reads = frozenset[int]().union(*(part.reads for part in parts))
+    return Code(run, cost + sum(part.cost for part in parts), reads)
+
+
+class Local(NamedTuple):
+    """A bound name. The register of an index holds a Python integer."""
+
+    register: int
+    shape: Shape
+    is_index: bool = False
+
+
+Scope = Mapping[str, Local]
+
+
+class Entries(dict[Place, Number]):
+    """The entries of an array or a definition, each found once. It is cached by its identity."""
+
+    __slots__ = ("find",)
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+
+    def __init__(self, find: Callable[[Place], Number]) -> None:
+        self.find = find
+
+    def __missing__(self, place: Place) -> Number:
+        value = self[place] = self.find(place)
+        return value
+
+
+class Machine:
+    """Holds one point at a time. Definitions are not circular, so no code is ever re-entered."""
+
+    def __init__(self) -> None:
+        self.registers: list[Any] = []
+        self.budget = Budget(limits.WORK_PER_POINT, "operations at one point")
+        self.rate = 1  # what one operation costs in the present arithmetic
+        self.nudges = 0  # how many have been made, to tag the next
+        self.order = 0  # how many are in force
+        self.point = Point({}, 0)
+        self.drawn: dict[Key, Domain] = {}
+        self.number: Callable[[Any], Number] = mpfr
+        self.unknown: Callable[[Key, Domain, Number], Number] | None = None
+        self.zero: Number = None
+        self.one: Number = None
+        self._starts: dict[int, Callable[[], Any]] = {}
+        self._caches: list[dict[Any, Any]] = []
+        self.states: dict[object, list[Any]] = self.cache()
+
+    def load(
+        self,
+        point: Point,
+        number: Callable[[Any], Number] = mpfr,
+        rate: int = 1,
+        unknown: Callable[[Key, Domain, Number], Number] | None = None,
+    ) -> None:
+        """Start afresh at a point, in the arithmetic of `number`; `unknown` may wrap each entry."""
+        self.point, self.number, self.rate, self.unknown = point, number, rate, unknown
+        self.zero, self.one, self.drawn = number(0), number(1), {}
+        for cache in self._caches:
+            cache.clear()
+        for register, start in self._starts.items():
+            self.registers[register] = start()
+        self.budget.spend(40 + 3 * len(self._starts))
+
+    def register(self, start: Callable[[], Any] | None = None) -> int:
+        """A new register, and what it holds when a point is loaded."""
+        self.registers.append(None)
+        if start:
+            self._starts[len(self.registers) - 1] = start
+        return len(self.registers) - 1
+
+    def read(self, register: int) -> Code:
+        return Code(partial(self.registers.__getitem__, register), 1, frozenset({register}))
+
+    def constant(self, start: Callable[[], Any]) -> Code:
+        """Code for something that stays the same throughout a point."""
+        return Code(self.read(self.register(start)).run)
+
+    def cache(self) -> dict[Any, Any]:
+        """A dictionary that is emptied at each point."""
+        self._caches.append({})
+        return self._caches[-1]
+
+    def cached(self, slow: Code) -> Code:
+        """The same code, run once for each content of the registers that it reads."""
+        run, cost, reads = slow
+        cache, registers = self.cache(), self.registers
+        key_of: Callable[[list[Any]], Any] = itemgetter(*sorted(reads)) if reads else len
+
+        def look_up() -> Any:
+            key = key_of(registers)
+            value = cache.get(key)
+            if value is None:
+                self.budget.spend(cost * self.rate + CACHE_COST)
+                value = cache[key] = run()
+            return value
+
+        return Code(look_up, CACHE_COST, reads)
+
+    def run(self, whole: Code) -> Any:
+        self.spend(whole.cost)
+        return whole.run()
+
+    def spend(self, operations: int) -> None:
+        self.budget.spend(operations * self.rate)
+
+    def repeat(self, count: int, cost: int, what: str = "terms") -> None:
+        """Count a loop before it starts."""
+        if count > limits.TERMS:
+            raise LimitReached(f"the limit of {limits.TERMS:,} {what} was reached")
+        self.budget.spend(count * (cost + 1) * self.rate)
+
+    def draw(self, key: Key, domain: Domain) -> Number:
+        self.budget.spend(DRAW_COST)
+        self.drawn[key] = domain
+        value = self.number(self.point.value(key, domain))
+        return self.unknown(key, domain, value) if self.unknown else value

@@ -1,0 +1,91 @@
+"""Which sizes and which kinds of values a claim is tried at, most telling first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from everystep.checker import tree as t
+from everystep.checker.evaluator.integers import Sizes
+from everystep.checker.evaluator.points import Style, pick
+
+# One of each comes first, so that even a costly claim meets them all.
+STYLES = (
+    *(Style.SIGNS, Style.CONSTANT, Style.POSITIVE, Style.SIMPLE, Style.NEGATIVE, Style.CONSTANT),
+    *(Style.TIED, Style.FRACTION, Style.WIDE, Style.BY_NAME, Style.LITERAL, Style.LARGE),
+    *(Style.TINY, Style.BY_ENTRY, Style.SIGNS, Style.CONSTANT, Style.SIMPLE, Style.BY_NAME),
+    *(Style.LITERAL, Style.ORDINARY, Style.BY_ENTRY),
+)
+_SMOOTH = {"exp", "log", "sigmoid", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"}
+
+
+def is_rough(nodes: Iterable[t.Node]) -> bool:
+    """Whether it can fail in a small region alone, as no identity of smooth functions can."""
+    return any(map(_branches, nodes))
+
+
+def _branches(node: t.Node) -> bool:
+    match node:
+        case t.Relation(operator):
+            return operator != "="
+        case t.Apply(function):
+            return function not in _SMOOTH
+        case t.Reduce(reduction):
+            return reduction in ("max", "min")
+        case t.Norm(_, order):
+            return order != 2
+        case t.Pow(_, t.Num(value)):
+            return value.denominator != 1
+    return isinstance(node, t.Cases | t.Indicator | t.Or | t.Not)
+
+
+def _each(names: Sequence[str], size: int, others: int) -> Iterator[Sizes]:
+    for name in names:
+        yield dict.fromkeys(names, others) | {name: size}
+
+
+def smallest_sizes(names: Sequence[str]) -> list[Sizes]:
+    """Those that no verdict can do without."""
+    unequal = {name: 3 - k % 2 if k < 2 else 2 for k, name in enumerate(names)}
+    return [dict.fromkeys(names, 1), dict.fromkeys(names, 2), unequal]
+
+
+def small_sizes(names: Sequence[str]) -> Iterator[Sizes]:
+    """Each size is in turn above and below each other."""
+    yield from _each(names, 3, 2)
+    yield dict.fromkeys(names, 3)
+    yield from _each(names, 1, 2)
+    for seed in range(3):
+        yield {name: pick((1, 2, 3, 4, 4), seed, name) for name in names}
+
+
+def large_sizes(names: Sequence[str], literals: Iterable[Fraction]) -> Iterator[Sizes]:
+    """Each size in turn from 4 to 7 and around each number in the claim; then all together."""
+    beyond = sorted({int(abs(value)) for value in literals if abs(value) >= 5})
+    yield from _each(names, 5, 2)
+    yield dict.fromkeys(names, 5)
+    for size in dict.fromkeys((7, *(value + 1 for value in beyond), 6, 4, *beyond)):
+        yield from _each(names, size, 2)
+    for step in (1, -1):
+        yield {name: 5 + k % 3 for k, name in enumerate(names[::step])}
+    yield dict.fromkeys(names, 7)
+    for value in beyond:
+        yield dict.fromkeys(names, value + 1)
+
+
+def huge_sizes(names: Sequence[str]) -> Iterator[Sizes]:
+    """For claims that cost next to nothing."""
+    for size in (8, 9, 12, 33):
+        yield from _each(names, size, 1)
+
+
+def index_literal(nodes: Iterable[t.Node]) -> int:
+    """The largest number that stands in an index or a bound."""
+    places: list[t.Node] = []
+    for node in nodes:
+        if isinstance(node, t.Ref | t.Entry):
+            places += node.indices
+        elif isinstance(node, t.Reduce):
+            places += [node.low, node.high]
+    numbers = (part for place in places for part in place.walk() if isinstance(part, t.Num))
+    return max((int(abs(number.value)) for number in numbers), default=0)

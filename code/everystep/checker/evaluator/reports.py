@@ -1,0 +1,157 @@
+"""A failure as plain text: the values that were read, and both sides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Context, Decimal
+from math import prod
+from typing import Any
+
+from gmpy2 import mpq
+
+from everystep.checker import limits
+from everystep.checker.evaluator import names
+from everystep.checker.evaluator.calls import WAVES
+from everystep.checker.evaluator.checks import surely
+from everystep.checker.evaluator.matrices import Matrix
+from everystep.checker.evaluator.numbers import Number, middle, precision
+from everystep.checker.evaluator.points import Place
+from everystep.checker.evaluator.trials import Failure, Question
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Domain, Function
+from everystep.checker.verdicts import Budget, Counterexample
+
+DIGITS = 6
+SHOWN = 64  # entries of one array
+
+
+def counterexample(question: Question, failure: Failure) -> Counterexample:
+    question.machine.budget = Budget(2 * limits.WORK_PER_STEP, "operations")
+    with precision(failure.bits):
+        question.load_with_bounds(failure.point)
+        question.solver.truth(surely)
+        question.ranges.enter(failure.indices)
+        left, right, place = _sides(question)
+        values = _arrays(question) | _functions(question, failure)
+    indices = {plain_name(name): value for name, value in failure.indices.items()}
+    sizes = {plain_name(name): value for name, value in failure.point.sizes.items()}
+    return Counterexample(sizes, indices, values, left + place, right + place)
+
+
+def _sides(question: Question) -> tuple[str, str, str]:
+    """Both sides of the first comparison that fails, and for matrices at which entry."""
+    for comparison in question.check.comparisons():
+        if comparison.truth(surely) is False:
+            position, (left, right) = next(
+                (position, pair)
+                for position, pair in enumerate(comparison.pairs())
+                if comparison.holds_of(*pair, surely) is False
+            )
+            return *told_apart(left, right), _entry(comparison.left.run(), position)
+    return "false", "true", ""
+
+
+def _entry(value: Any, position: int) -> str:
+    if type(value) is not Matrix or value.count == 1:
+        return ""
+    if 1 in (value.height, value.width):
+        return f" in entry {position + 1}"
+    return f" in entry ({position // value.width + 1}, {position % value.width + 1})"
+
+
+def told_apart(left: Number, right: Number) -> tuple[str, str]:
+    """With enough digits to show that they differ, if they do."""
+    first, second = _shown_value(left), _shown_value(right)
+    digits = DIGITS
+    while first != second and _decimal(first, digits) == _decimal(second, digits):
+        digits += 1 + digits // 16
+    digits += digits > DIGITS
+    return written(first, digits), written(second, digits)
+
+
+def _shown_value(number: Number) -> Any:
+    return mpq(0) if abs(number.middle) <= number.radius else mpq(number.middle)
+
+
+def _decimal(value: Any, digits: int) -> Decimal:
+    return Context(prec=digits).divide(int(value.numerator), int(value.denominator))
+
+
+def written(value: Any, digits: int = DIGITS) -> str:
+    """A simple fraction as it is, any other number as a decimal."""
+    value = mpq(value)
+    if value.denominator <= (100 if digits == DIGITS else 1) and abs(value.numerator) < 10**12:
+        return str(value)
+    decimal = _decimal(value, digits).normalize(Context(prec=digits))
+    return f"{decimal:f}" if -5 < decimal.adjusted() < max(digits, 12) else f"{decimal:e}"
+
+
+def _arrays(question: Question) -> dict[str, str]:
+    shown: dict[str, str] = {}
+    for array in question.arrays:
+        quantity = question.compiler.quantities.get(array.name)
+        if quantity is not None and (read := dict(quantity.entries.run())):
+            shown |= _array(quantity, read)
+    return shown
+
+
+def _array(quantity: names.Quantity, read: Mapping[Place, Number]) -> dict[str, str]:
+    """The whole array if it was all read, else the entries that were."""
+    name = plain_name(quantity.name)
+    entries = {place: written(_shown_value(read[place])) for place in sorted(read)}
+    box = [
+        length.run() if length else max(place[axis] for place in read)
+        for axis, length in enumerate(quantity.lengths)
+    ]
+    if len(entries) == prod(box) <= SHOWN and all(index > 0 for p in read for index in p):
+        return {name: _nested(list(entries.values()), box)}
+    listed = {f"{name}[{', '.join(map(str, p))}]": entries[p] for p in list(entries)[:SHOWN]}
+    if len(entries) > SHOWN:
+        listed[f"{name}[…]"] = f"({len(entries) - SHOWN:,} more entries)"
+    return listed
+
+
+def _nested(flat: Sequence[str], box: Sequence[int]) -> str:
+    if not box:
+        return flat[0]
+    step = len(flat) // box[0]
+    rows = (_nested(flat[start : start + step], box[1:]) for start in range(0, len(flat), step))
+    return f"[{', '.join(rows)}]"
+
+
+def _functions(question: Question, failure: Failure) -> dict[str, str]:
+    """The stand-in for each undefined function, as a formula."""
+    shown = {}
+    for name in question.reached:
+        function = question.theory.names.get(name)
+        read = {
+            place: middle(failure.point.value((name, place), Domain.REAL))
+            for owner, place in question.machine.drawn
+            if owner == name
+        }
+        if isinstance(function, Function) and read:
+            arity = max(j for _, j in read)
+            inputs = ["", *(["u"] if arity == 1 else [f"u{j + 1}" for j in range(arity)])]
+            formula = _stand_in(read, inputs)
+            head = f"{plain_name(name)}({', '.join(inputs[1:])})"
+            shown[head] = f"exp({formula})" if function.positive else formula
+    return shown
+
+
+def _stand_in(coefficients: Mapping[Place, Any], inputs: list[str]) -> str:
+    def plane(k: int) -> list[tuple[Any, str]]:
+        return [(coefficients[k, j], symbol) for j, symbol in enumerate(inputs)]
+
+    phases = ((k, _combination(plane(k))) for k in range(1, WAVES + 1))
+    waves = [(coefficients[k, -1], f"sin({phase})") for k, phase in phases if phase != "0"]
+    return _combination(plane(0) + waves)
+
+
+def _combination(terms: list[tuple[Any, str]]) -> str:
+    def term(factor: Any, symbol: str) -> str:
+        if symbol and abs(factor) == 1:
+            return symbol if factor == 1 else f"-{symbol}"
+        return f"{written(factor)} {symbol}".strip()
+
+    parts = [term(factor, symbol) for factor, symbol in terms if factor]
+    return " + ".join(parts).replace("+ -", "- ") or "0"

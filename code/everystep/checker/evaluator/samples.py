@@ -1,0 +1,147 @@
+"""A seeded point with ordinary values, at which any expression can be evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any
+
+from gmpy2 import mpq
+
+from everystep.checker import limits
+from everystep.checker import tree as t
+from everystep.checker.evaluator.errors import OutOfRange, Unsatisfiable
+from everystep.checker.evaluator.integers import Indices, Ranges, Sizes
+from everystep.checker.evaluator.machine import Code
+from everystep.checker.evaluator.matrices import Matrix, entries
+from everystep.checker.evaluator.numbers import PRECISION, precision
+from everystep.checker.evaluator.points import Key, Place, Point, Style, at_sizes, noise
+from everystep.checker.evaluator.setting import Setting
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Size, Theory
+from everystep.checker.verdicts import Budget, Malformed
+
+ATTEMPTS = 24
+
+
+def draw(
+    theory: Theory,
+    exprs: Sequence[t.Node],
+    seed: int = 0,
+    sizes: Mapping[str, int] | None = None,
+    given: Mapping[str, Any] | None = None,
+) -> Sample:
+    """A point for these expressions that meets the assumptions, or `Unsatisfiable`.
+
+    Sizes that are not given are drawn unequal. `given` pins arrays to numbers or nested lists.
+    """
+    setting, sizes = Setting(theory, exprs), sizes or {}
+    fixed = {key: x for name, array in (given or {}).items() for key, x in _flat(name, array, ())}
+    every_size = [size for size in theory.names.values() if isinstance(size, Size)]
+    for size in every_size:
+        if sizes.get(size.name, size.least) < size.least:
+            raise Unsatisfiable(f"{plain_name(size.name)} must be at least {size.least}")
+    for attempt in range(ATTEMPTS):
+        setting.machine.budget = Budget(limits.WORK_PER_STEP, "operations at one point")
+        wanted = _unequal(every_size, list(setting.sizes.least), noise(seed, attempt)) | dict(sizes)
+        if (near := setting.sizes.near(wanted, keep=sizes)) is None:
+            continue
+        style = Style.POSITIVE if attempt % 4 == 3 else Style.ORDINARY
+        point = Point(wanted | near, noise("sample", seed, attempt), style, fixed=fixed)
+        with _evaluating(point):
+            settled = setting.solver.settle(point, fixed) if setting.demands else point
+        if settled is not None:
+            return Sample(setting, settled)
+    raise Unsatisfiable(f"no point was found that meets the assumptions{at_sizes(sizes)}")
+
+
+def _unequal(sizes: list[Size], relevant: list[str], seed: int) -> Sizes:
+    """From 2 to 5, and different for the first four that matter."""
+    values = sorted(range(2, 6), key=lambda value: noise(seed, value))
+    order = {name: k for k, name in enumerate(relevant)}
+    return {
+        size.name: max(size.least, values[order.get(size.name, k) % len(values)])
+        for k, size in enumerate(sizes)
+    }
+
+
+def _flat(name: str, array: Any, place: Place) -> Iterator[tuple[Key, Any]]:
+    if hasattr(array, "tolist"):
+        array = array.tolist()
+    if isinstance(array, list | tuple):
+        for index, item in enumerate(array, 1):
+            yield from _flat(name, item, (*place, index))
+    else:
+        yield (name, place), mpq(Fraction(array))
+
+
+@contextmanager
+def _evaluating(point: Point) -> Iterator[None]:
+    try:
+        with precision(PRECISION):
+            yield
+    except OutOfRange as error:
+        raise Malformed(f"{error}{at_sizes(point.sizes)}") from None
+
+
+class Sample:
+    """A point. `sizes` and `arrays` name what the expressions that it was drawn for reach."""
+
+    def __init__(self, setting: Setting, point: Point) -> None:
+        self._setting, self._point = setting, point
+        self._compiler, self._machine = setting.compiler, setting.machine
+        self._loaded = -1  # how many registers there were when the point was loaded
+        self.sizes = {name: point.sizes[name] for name in setting.sizes.least}
+        self.arrays = [array.name for array in setting.arrays]
+
+    def value(self, expr: t.Expr, indices: Mapping[str, int] | None = None) -> Any:
+        """A float, a list for a column or a row, or a list of rows. It may raise `Undefined`."""
+        return self._value(expr, indices or {}, float)
+
+    def precise(self, expr: t.Expr, indices: Mapping[str, int] | None = None) -> Any:
+        """The same in 256-bit floats."""
+        return self._value(expr, indices or {}, lambda x: x)
+
+    def array(self, name: str, lengths: Sequence[int] = ()) -> Any:
+        """An array or a definition as nested lists; `lengths` are those of its open axes."""
+        quantity, spare = self._compiler.quantity(name), iter(lengths)
+        if (needed := quantity.lengths.count(None)) > len(lengths):
+            raise ValueError(f"{plain_name(name)} needs the lengths of {needed} open axes")
+
+        def nested(place: Place, rest: list[int]) -> Any:
+            if not rest:
+                return float(quantity.entries.run()[place])
+            return [nested((*place, index + 1), rest[1:]) for index in range(rest[0])]
+
+        with self._running():
+            return nested((), [n.run() if n else next(spare) for n in quantity.lengths])
+
+    def index_values(self, node: t.Node) -> list[Indices]:
+        """Every allowed combination of its free indices, in row-major order of their names."""
+        ranges = Ranges(self._compiler, [node], self._setting.restrictions)
+        with self._running():
+            return ranges.every()
+
+    def _value(self, expr: t.Expr, indices: Mapping[str, int], form: Callable[[Any], Any]) -> Any:
+        whole: Code = self._compiler.value(expr, {})
+        for index in self._compiler.theory.free_indices(expr):
+            if index.name not in indices:
+                raise ValueError(f"the free index {plain_name(index.name)} needs a value")
+            self._machine.registers[self._compiler.index_register(index.name)] = indices[index.name]
+        with self._running():
+            value = self._machine.run(whole)
+        if type(value) is not Matrix:
+            return form(value)
+        if len(self._compiler.shape(expr, {}).axes) == 1:
+            return list(map(form, entries(value)))
+        return [list(map(form, row)) for row in value.rows]
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        self._machine.budget = Budget(limits.WORK_PER_STEP, "operations at one point")
+        with _evaluating(self._point):
+            if self._loaded != len(self._machine.registers):
+                self._machine.load(self._point)
+                self._loaded = len(self._machine.registers)
+            yield

@@ -1,0 +1,92 @@
+"""What the points for some expressions must satisfy, compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from everystep.checker import limits
+from everystep.checker import tree as t
+from everystep.checker.evaluator.checks import Check, check_of
+from everystep.checker.evaluator.compiler import Compiler
+from everystep.checker.evaluator.integers import Indices, Ranges, SizeChooser
+from everystep.checker.evaluator.solver import Solver
+from everystep.checker.theory import Array, Definition, Function, Index, Size, Theory
+from everystep.checker.verdicts import LimitReached
+
+
+class Setting:
+    """The sizes, free indices and assumptions that bear on some nodes, and any premise.
+
+    While `focus` is set, the premise is demanded at those indices alone.
+    """
+
+    def __init__(
+        self, theory: Theory, nodes: Sequence[t.Node], premise: t.Condition | None = None
+    ) -> None:
+        self.theory, self.compiler = theory, Compiler(theory)
+        self.machine = self.compiler.machine
+        self.premises = list(conjuncts(premise)) if premise else []
+        subjects = [*nodes, *self.premises]
+        bearing = theory.assumptions_on(t.And(tuple(subjects)))  # type: ignore[arg-type]
+        given = [*(part for whole in bearing for part in conjuncts(whole)), *self.premises]
+        self.restrictions = list(filter(theory.is_about_integers, given))
+        self.reached = sorted(theory.reach(n for node in (*nodes, *given) for n in node.free))
+        self.nodes = list(self._nodes([*nodes, *given]))
+        self.literals = _literals(self.nodes)
+        self.ranges = Ranges(self.compiler, [*subjects, *self.restrictions], self.restrictions)
+        sizes = [size for n in self.reached if isinstance(size := theory.names.get(n), Size)]
+        whole = [int(abs(value)) for value in self.literals] + [size.least for size in sizes]
+        self.sizes = SizeChooser(sizes, self.ranges, whole)
+        self.focus: Indices | None = None
+        self.demands = [
+            (
+                check_of(self.compiler, condition),
+                Ranges(self.compiler, [condition], self.restrictions),
+                condition in self.premises,
+            )
+            for condition in given
+            if condition not in self.restrictions
+        ]
+        self.solver = Solver(self.machine, self.each_demand)
+
+    def each_demand(self) -> Iterator[Check]:
+        for check, ranges, is_premise in self.demands:
+            for indices in [self.focus] if is_premise and self.focus else ranges.every():
+                ranges.enter(indices)
+                yield check
+
+    @property
+    def arrays(self) -> list[Array]:
+        return [a for name in self.reached if isinstance(a := self.theory.names.get(name), Array)]
+
+    def _nodes(self, roots: list[t.Node]) -> Iterator[t.Node]:
+        """Every node that evaluation can meet, through the declarations too."""
+        for name in self.reached:
+            match self.theory.names.get(name):
+                case Definition(_, indices, body):
+                    roots += [body, *(size for _, size in indices if size)]
+                case Function(_, _, t.Expr() as body):
+                    roots.append(body)
+                case Index(_, high, low):
+                    roots += [high, low]
+        return t.And(tuple(roots)).walk()  # type: ignore[arg-type]
+
+
+def conjuncts(condition: t.Condition) -> Iterator[t.Condition]:
+    if isinstance(condition, t.And):
+        for part in condition.conditions:
+            yield from conjuncts(part)
+    else:
+        yield condition
+
+
+def length_of(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _literals(nodes: Iterable[t.Node]) -> list[Fraction]:
+    found = sorted({node.value for node in nodes if isinstance(node, t.Num)})
+    if any(length_of(value) > limits.LITERAL_BITS for value in found):
+        raise LimitReached(f"the limit of {limits.LITERAL_BITS:,} bits in a number was reached")
+    return found
