@@ -111,6 +111,8 @@ class Sizes:
         """One array, checked. A scalar becomes a float, which leaves float32 arrays float32."""
         array = as_numbers(name, value)
         for axis, size in _sizes_of(name, array.shape, declaration):
+            if axis.isdigit() and size != int(axis):
+                raise ValueError(f"{name} must hold {axis} numbers, not {size}")
             expected, source = self.known.setdefault(axis, (size, f"{name} {array.shape}"))
             if size != expected:
                 what = "the batch size" if "..." in axis else "the shape" if axis == "any" else axis

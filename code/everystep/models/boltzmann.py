@@ -19,7 +19,6 @@ from everystep.models._arrays import (
     in_turn,
     log_sum_exp,
     logistic,
-    mean_outer,
     mean_row,
 )
 from everystep.models._checks import checked
@@ -299,7 +298,7 @@ def weight_update(clamped: Array, free: Array, eta: float) -> Array:
 
     Shapes: clamped (m, n) fractions, free (chains, n) fractions, eta () -> (n, n)
     """
-    return eta * as_coupling(mean_outer(clamped, clamped) - mean_outer(free, free))
+    return eta * as_coupling(clamped.T @ clamped / len(clamped) - free.T @ free / len(free))
 
 
 @checked
@@ -333,6 +332,8 @@ def train(
     mask: Array | None = None,
     schedule: Array | None = None,
     chains: int = 10,
+    noise: Array | None = None,
+    fixed_steps: bool = False,
     rng: np.random.Generator | None = None,
     record_every: int | None = None,
     progress: bool | None = None,
@@ -342,11 +343,16 @@ def train(
     The gradient is exact unless there is a `schedule` of temperatures. Then each phase is
     sampled: `chains` random states for each row of v are annealed, which takes an `rng`.
 
-    Shapes: v (m, d) binary, mask (n, n) mask, schedule (t,) positive -> Run
+    Two devices help out of poor optima. `noise` holds the chances that a 0 and that a 1 of the data
+    is flipped, afresh for each chain. With `fixed_steps`, each step is η times the gradient's sign.
+
+    Shapes: v (m, d) binary, mask (n, n) mask, schedule (t,) positive, noise (2,) fractions -> Run
     """
     _hidden_count(v, len(net.w))
     if schedule is not None and rng is None:
         raise ValueError("sampling with a schedule needs rng, a generator or a seed")
+    if noise is not None and schedule is None:
+        raise ValueError("noise is for the sampled phases, so it needs a schedule")
     allowed = 1.0 if mask is None else mask
     net = Network(allowed * net.w, net.theta)
     run = Run([0], [net])
@@ -354,12 +360,19 @@ def train(
         if schedule is None or rng is None:
             dw, dtheta = eta * weight_gradient(v, *net), eta * bias_gradient(v, *net)
         else:
-            clamped, free = _both_phases(np.tile(v, (chains, 1)), net, schedule, rng)
+            shown = _noisy(np.tile(v, (chains, 1)), noise, rng)
+            clamped, free = _both_phases(shown, net, schedule, rng)
             dw, dtheta = weight_update(clamped, free, eta), eta * mean_row(clamped - free)
+        if fixed_steps:
+            dw, dtheta = eta * np.sign(dw), eta * np.sign(dtheta)
         net = Network(net.w + allowed * dw, net.theta + dtheta)
         if is_due(epoch, epochs, record_every):
             run.record(epoch, net)
     return run
+
+
+def _noisy(v: Array, noise: Array | None, rng: np.random.Generator) -> Array:
+    return v if noise is None else bernoulli(np.where(v, 1 - noise[1], noise[0]), rng)
 
 
 def _both_phases(

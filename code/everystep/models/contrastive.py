@@ -165,13 +165,15 @@ def train(
     method: Method = "cd",
     steps: int = 1,
     batch_size: int | None = None,
+    decay: float = 0.0,
     record_every: int | None = None,
     progress: bool | None = None,
 ) -> Run[RBM]:
     """Climb ln P(v) from `model`, on shuffled mini-batches or on all the data at once.
 
     "cd" starts a chain of `steps` steps at each batch. "pcd" keeps one chain for each row of the
-    first batch, and never restarts them. "exact" enumerates the smaller layer.
+    first batch, and never restarts them. "exact" enumerates the smaller layer. The rate in epoch
+    t = 0, 1, ... is η / (1 + decay · t).
 
     Shapes: v (m, d) fractions -> Run
     """
@@ -179,11 +181,12 @@ def train(
         raise ValueError(f"method must be one of {get_args(Method)}, not {method!r}")
     run, chains = Run([0], [model]), None
     for epoch in counting(epochs, progress):
+        rate = eta / (1 + decay * (epoch - 1))
         for rows in batches(len(v), batch_size, rng):
             if method == "exact":
-                delta = RBM(*(eta * part for part in exact_gradient(v[rows], *model)))
+                delta = RBM(*(rate * part for part in exact_gradient(v[rows], *model)))
             else:
-                delta, ends = _sampled_updates(v[rows], chains, model, steps, eta, rng)
+                delta, ends = _sampled_updates(v[rows], chains, model, steps, rate, rng)
                 chains = ends if method == "pcd" else None
             model = RBM(*map(np.add, model, delta))
         if is_due(epoch, epochs, record_every):

@@ -49,6 +49,8 @@ __all__ = [
     "visible_term",
 ]
 
+GROUP = 32  # units whose φ, for a batch of inputs, stay in the processor's cache
+
 
 @checked
 def q_probability(h: Array, phi: Array) -> Array:
@@ -274,7 +276,7 @@ def coordinate_ascent(
 
     Shapes: v (..., d) fractions, W (d, q), J (q, q) coupling, b (q,), start (..., q) fractions
     """
-    return _iterate(sweep, v, W, J, b, start, sweeps, tolerance)
+    return _iterate(_sweep_by_groups, v, W, J, b, start, sweeps, tolerance)
 
 
 @checked
@@ -299,6 +301,20 @@ def parallel_updates(
         return mixed
 
     return _iterate(together, v, W, J, b, start, sweeps, tolerance)
+
+
+def _sweep_by_groups(phi: Array, field: Array, J: Array) -> Array:
+    """The same as `sweep`, but faster: while a group is swept, the rest are part of its field."""
+    if len(J) <= 2 * GROUP:
+        return sweep(phi, field, J)
+    phi = working_copy(phi, field)
+    for start in range(0, len(J), GROUP):
+        group = slice(start, start + GROUP)
+        from_the_rest = J[:, group].copy()
+        from_the_rest[group] = 0
+        outer_field = field[..., group] + phi @ from_the_rest
+        phi[..., group] = sweep(phi[..., group], outer_field, J[group, group])
+    return phi
 
 
 def _iterate(
