@@ -10,7 +10,7 @@ from everystep.checker.notation import Notation, is_safe
 from everystep.checker.text import plain_name, text
 from everystep.checker.theory import Theory
 from everystep.checker.tree import Node
-from everystep.checker.verdicts import Judgement, Verdict
+from everystep.checker.verdicts import Judgement
 
 _RELATIONS = {
     **{sign: (tex, sign) for sign, tex in SIGNS.items()},
@@ -58,8 +58,6 @@ overflow:auto hidden;padding:.25em 0;min-width:0}
 .es-bad{color:color-mix(in srgb,#f04000 65%,currentColor)}
 .es-open{color:color-mix(in srgb,#c08000 60%,currentColor)}
 .es-failed{background:#f040001a;outline:1px dashed #f04000;outline-offset:2px;margin:.3em 0}
-html[data-theme] .bd-content div.cell_output .text_html:has(.es){background:none!important;
-color:inherit!important;padding:0!important}
 @container (max-width:34em){.es-grid{grid-template-columns:minmax(0,1fr) auto}
 .es-left,.es-right{grid-column:1/-1;justify-content:start}.es-why{grid-column:1;padding-left:1.5em}
 .es-label{grid-column:2}.es-row+.es-row{border-top:1px solid #8883}}
@@ -72,16 +70,22 @@ class Row:
 
     The relation is an `Operator`, or =>, <=>, :=, ~ (approximately), <- (an update) or empty. A
     line without a judgement may have a `label`, such as "definition". `note` goes under it.
+    A side or a relation may also be TeX, which the caller must have made safe.
     """
 
-    left: Node | None
+    left: Node | str | None
     relation: str
-    right: Node | None
+    right: Node | str | None
     reason: str = ""
     judgement: Judgement | None = None
     label: str = ""
     note: str = ""
     printer: Printer | None = None  # for a line that has a theory or bound names of its own
+
+    @property
+    def signs(self) -> tuple[str, str]:
+        """The relation as TeX and as text."""
+        return _RELATIONS.get(self.relation, (self.relation, self.relation))
 
     @property
     def word(self) -> str:
@@ -116,8 +120,8 @@ def as_text(rows: Sequence[Row], title: str = "") -> str:
     lines = [title] if title else []
     for row in rows:
         if row.left is not None:
-            lines.append(text(row.left))
-        right = "" if row.right is None else f"{_RELATIONS[row.relation][1]} {text(row.right)}"
+            lines.append(_side_text(row.left))
+        right = "" if row.right is None else f"{row.signs[1]} {_side_text(row.right)}"
         reason = re.sub(r"\$([^$]+)\$", lambda math: plain_name(math[1]), row.reason)
         parts = (right.strip(), reason, row.badge and f"[{row.badge}]")
         lines.append(("> " if row.failed else "  ") + "   ".join(filter(None, parts)))
@@ -131,11 +135,11 @@ def as_text(rows: Sequence[Row], title: str = "") -> str:
 def _html_row(row: Row, printer: Printer) -> str:
     cells = []
     if row.left is not None:
-        long = " es-long" if len(text(row.left)) > 16 or row.right is None else ""
-        cells.append(f'<div class="es-left{long}">{_mathematics(printer.pieces(row.left))}</div>')
+        long = " es-long" if len(_side_text(row.left)) > 16 or row.right is None else ""
+        cells.append(f'<div class="es-left{long}">{_mathematics(_pieces(row.left, printer))}</div>')
     if row.right is not None:
-        first, *others = printer.pieces(row.right)
-        if sign := _RELATIONS[row.relation][0]:
+        first, *others = _pieces(row.right, printer)
+        if sign := row.signs[0]:
             first = f"{{}}{sign} {first}"
         cells.append(f'<div class="es-right">{_mathematics([first, *others])}</div>')
     if row.left is None and row.right is None:
@@ -151,10 +155,18 @@ def _html_row(row: Row, printer: Printer) -> str:
     return f'<div class="es-row{" es-failed" * row.failed}">{"".join(cells)}</div>'
 
 
+def _pieces(side: Node | str, printer: Printer) -> list[str]:
+    return [side] if isinstance(side, str) else printer.pieces(side)
+
+
+def _side_text(side: Node | str) -> str:
+    return side if isinstance(side, str) else text(side)
+
+
 def _notes(row: Row) -> list[str]:
     notes = [row.note] if row.note else []
     if (judgement := row.judgement) and not judgement.verdict.accepted:
-        lead = "Counterexample: " if judgement.verdict is Verdict.REFUTED else ""
+        lead = "Counterexample: " if judgement.counterexample else ""
         notes.insert(0, lead + judgement.detail)
     return notes
 

@@ -12,7 +12,7 @@ from everystep.checker import idioms
 from everystep.checker import tree as t
 from everystep.checker.notation import Notation, bold, fill, has_script, is_safe
 from everystep.checker.shapes import SCALAR, Shape, Shapes
-from everystep.checker.theory import UNFIXED, Array, Domain, Index, Theory
+from everystep.checker.theory import UNFIXED, Array, Index, Theory
 from everystep.checker.verdicts import Malformed
 
 SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
@@ -138,7 +138,7 @@ class Printer:
     def _state_sum(self, node: t.StateSum) -> list[str]:
         if others := idioms.as_sum_over_others(node):
             name, index, body = others
-            return _led(rf"\sum_{{{bold(name)}_{{-{self._tight(index)}}}}} ", self._summand(body))
+            return _led(rf"\sum_{{{bold(name)}_{{-{self.tight(index)}}}}} ", self._summand(body))
         if expectation := idioms.as_expectation(node):
             return [self._expectation(*expectation)]
         inner, states = self, []
@@ -156,10 +156,9 @@ class Printer:
         declared = self.theory.names.get(node.name) or self.theory.names.get(
             node.name.rpartition("_{")[0]
         )
-        domain = {(0, 1): Domain.BINARY, (-1, 1): Domain.SPIN}.get(node.values)
         if (
             isinstance(declared, Array)
-            and declared.domain is domain
+            and idioms.STATE_VALUES.get(declared.domain) == node.values
             and (node.size is None or declared.axes == (node.size,))
         ):
             return name
@@ -210,7 +209,7 @@ class Printer:
                 setting = t.Relation("=", t.Ref(name), value)
                 if (entry := idioms.as_with_entry(value)) and entry[0] == t.Ref(name):
                     setting = t.Relation("=", t.Ref(name, (entry[1],)), entry[2])
-                shown = self.show(body) if isinstance(body, t.Derivative) else self._tight(body)
+                shown = self.show(body) if isinstance(body, t.Derivative) else self.tight(body)
                 return rf"\left.{shown}\right|_{{{self._condition(setting)}}}"
             case t.Cases(branches, otherwise):
                 rows = [f"{self.show(value)} & {self._condition(test)}" for value, test in branches]
@@ -240,8 +239,8 @@ class Printer:
                 kind = {2: "_F" if wide else "", None: r"_\infty"}.get(order, f"_{{{order}}}")
                 return _bracket(self.show(matrix), r"\lVert ", r"\rVert") + kind
             case t.Hadamard(left, right):
-                first = self.show(left) if isinstance(left, t.Hadamard) else self._tight(left)
-                return rf"{first} \odot {self._tight(right)}"
+                first = self.show(left) if isinstance(left, t.Hadamard) else self.tight(left)
+                return rf"{first} \odot {self.tight(right)}"
             case t.Identity():
                 return r"\mathbf{I}"
             case t.Grid(rows):
@@ -252,8 +251,8 @@ class Printer:
                 return f"{self._wrapped(vector)}_{{{self.show(one)}={self.show(value)}}}"
             case t.Table(axes, body):
                 inner = self
-                for index, _ in axes:
-                    inner = inner._binding(index)
+                for name, _ in axes:
+                    inner = inner._binding(name)
                 ranges = ",\\,".join(rf"{_symbol(i)} \le {self.show(size)}" for i, size in axes)
                 return _bracket(inner.show(body), "[", "]") + f"_{{{ranges}}}"
             case t.Entry(t.Ref(name, first), indices):
@@ -293,7 +292,7 @@ class Printer:
         if re.search(r"#\d#\d", template):
             simple = all(re.fullmatch(r"[A-Za-z]", self.show(part)) for part in parts)
             template = template if simple else re.sub(r"(?<=#\d)(?=#)", ",", template)
-        return fill(template, lambda k, alone: (self.show if alone else self._tight)(parts[k]))
+        return fill(template, lambda k, alone: (self.show if alone else self.tight)(parts[k]))
 
     def _applied(self, node: t.Apply) -> str:
         inside = self._listed(node.arguments)
@@ -343,7 +342,7 @@ class Printer:
             case t.And(parts) | t.Or(parts):
                 word = r" \text{ and } " if isinstance(node, t.And) else r" \text{ or } "
                 return word.join(
-                    self._condition(part) if isinstance(part, t.Relation) else self._tight(part)
+                    self._condition(part) if isinstance(part, t.Relation) else self.tight(part)
                     for part in parts
                 )
             case t.Not(condition):
@@ -362,7 +361,7 @@ class Printer:
     def _listed(self, nodes: Iterable[t.Expr]) -> str:
         return ", ".join(map(self.show, nodes))
 
-    def _tight(self, node: t.Node) -> str:
+    def tight(self, node: t.Node) -> str:
         """In brackets, unless it is one piece."""
         loose = t.Add | t.Mul | t.Hadamard | t.Condition | t.Reduce | t.StateSum | t.Derivative
         is_log = isinstance(node, t.Apply) and node.function == "log"

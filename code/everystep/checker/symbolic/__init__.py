@@ -1,0 +1,1 @@
+"""The Python interface: SymPy expressions in, checked and displayed results out."""

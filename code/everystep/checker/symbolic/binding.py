@@ -1,0 +1,85 @@
+"""Substitution in trees that respects binders."""
+
+from dataclasses import replace
+
+from everystep.checker import tree as t
+from everystep.checker.latex import unit_name
+from everystep.checker.text import text
+
+
+def substitute(node: t.Node, old: t.Ref, new: t.Expr) -> t.Node:
+    """Put `new` where `old` is free. Definitions are not opened, and nothing is captured."""
+    if old.name not in node.free:
+        return node
+    if node == old:
+        return new
+    if isinstance(node, t.Ref) and node.name == old.name and not old.indices:
+        indices = tuple(_expr(substitute(index, old, new)) for index in node.indices)
+        if isinstance(new, t.Ref):
+            return t.Ref(new.name, new.indices + indices)
+        return t.Entry(new, indices)
+    if isinstance(node, t.Derivative) and not isinstance(
+        substitute(node.variable, old, new), t.Ref
+    ):
+        raise ValueError(f"{text(old)} is the variable of a derivative: use .at(name, value)")
+    if isinstance(node, t.Reduce | t.Table):
+        node = _with_indices_apart(node, old.free | new.free)
+    if isinstance(node, t.StateSum | t.At):
+        return _under_state(node, old, new)
+    return node.map(lambda child: substitute(child, old, new))
+
+
+def indices_in_order(node: t.Node, among: set[str]) -> list[str]:
+    """Those names in the order of their first use; a derivative's variable comes first."""
+    if isinstance(node, t.Ref) and node.name in among:
+        return [node.name]
+    children = node.children[::-1] if isinstance(node, t.Derivative) else node.children
+    found = (
+        name
+        for child in children
+        for name in indices_in_order(child, among & child.free & node.free)
+    )
+    return list(dict.fromkeys(found))
+
+
+def _under_state(node: t.StateSum | t.At, old: t.Ref, new: t.Expr) -> t.Node:
+    """A state cannot be renamed out of the way, since definitions know it by its name."""
+    body: t.Node = node.body
+    if node.name not in old.free:
+        if node.name in new.free and old.name in body.free:
+            raise ValueError(
+                f"{text(new)} would be captured where {text(t.Ref(node.name))} is bound"
+            )
+        body = substitute(body, old, new)
+    if isinstance(node, t.At):
+        return t.At(_expr(body), node.name, _expr(substitute(node.value, old, new)))
+    name, state = node.name, node.name.rpartition("_{")[0]
+    if name == unit_name(state, old):  # Σ over h_i becomes Σ over h_j
+        name = unit_name(state, new)
+        if name in body.free:
+            raise ValueError(f"{text(t.Ref(name))} would be captured by the sum over a unit")
+        body = substitute(body, t.Ref(node.name), t.Ref(name))
+    size = node.size and _expr(substitute(node.size, old, new))
+    return t.StateSum(name, size, _expr(body), node.values)
+
+
+def _with_indices_apart(node: t.Reduce | t.Table, taken: frozenset[str]) -> t.Node:
+    """The same node with a prime on each bound index that is among those names."""
+    bound = [node.index] if isinstance(node, t.Reduce) else [index for index, _ in node.axes]
+    for index in taken.intersection(bound):
+        fresh = index + "'"
+        while fresh in taken or any(fresh in child.free for child in node.children):
+            fresh += "'"
+        body = _expr(substitute(node.body, t.Ref(index), t.Ref(fresh)))
+        if isinstance(node, t.Reduce):
+            where = node.where and substitute(node.where, t.Ref(index), t.Ref(fresh))
+            assert where is None or isinstance(where, t.Condition)
+            node = replace(node, index=fresh, body=body, where=where)
+        else:
+            node = t.Table(tuple((fresh if i == index else i, n) for i, n in node.axes), body)
+    return node
+
+
+def _expr(node: t.Node) -> t.Expr:
+    assert isinstance(node, t.Expr)
+    return node

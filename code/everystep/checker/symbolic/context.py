@@ -1,0 +1,175 @@
+"""The object that a chapter starts from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from everystep.checker import tree as t
+from everystep.checker.display import Row
+from everystep.checker.notation import spelled
+from everystep.checker.shapes import Shapes
+from everystep.checker.symbolic.declarations import Declarations, defined_side
+from everystep.checker.symbolic.derivation import Derivation, is_condition
+from everystep.checker.symbolic.intake import Intake
+from everystep.checker.symbolic.pairing import Pairing, Quantity, largest_gap
+from everystep.checker.symbolic.results import Result, formula_id
+from everystep.checker.symbolic.terms import NamedFunction
+from everystep.checker.symbolic.written import WrittenOut
+
+Sizes = Sequence[Mapping[Any, int]]
+
+
+class Context(Declarations):
+    """Declared sizes, indices, arrays, definitions and assumptions, and what is derived from them.
+
+    Names are LaTeX, or spelled out: "theta", "y_hat" and "E_k" all work.
+    """
+
+    def derive(
+        self, start: Any, formula: str | None = None, *, assume: Any = (), strict: bool = True
+    ) -> Derivation:
+        """Begin a chain at an expression or a relation. `assume` holds for this chain alone.
+
+        A step that is refuted, malformed or unknown raises `CheckError` at once. With
+        `strict=False` it is only marked: read `.verdict` or `.accepted`.
+        """
+        first = self._condition(start) if is_condition(start) else self._expr(start)
+        own = self._assumable(assume if isinstance(assume, tuple | list) else (assume,))
+        return Derivation(
+            (Row(first, "", None, label="no step yet", printer=self._printer()),),
+            context=self,
+            members=(first,),
+            assumptions=own,
+            declared=self._scope.theory.copy(),
+            formula=formula_id(formula),
+            strict=strict,
+        )
+
+    def show(self, *names: Any, formula: str | None = None) -> Result:
+        """Definitions and functions, printed from what was declared."""
+        if not names:
+            raise TypeError("name at least one definition to show")
+        rows = []
+        for one in names:
+            intake = Intake(self._scope)
+            is_function = isinstance(one, NamedFunction)
+            name = one.name if is_function else intake.variable(one, "what is shown").name
+            if (declared := self._written.get(name)) is None or declared.body is None:
+                raise ValueError(f"{one} has no definition to show")
+            side = defined_side(declared)
+            rows.append(Row(side, ":=", declared.body, label="definition", printer=self._printer()))
+        return self._stated(rows, "=", "definition", formula)
+
+    def update(self, target: Any, value: Any, formula: str | None = None) -> Result:
+        """An update rule, target ← value. It claims nothing, and is recorded as a definition."""
+        left, right = self._comparable(target, value)
+        row = Row(left, "<-", right, label="update rule", printer=self._printer())
+        return self._stated([row], r"\gets", "definition", formula)
+
+    def approximate(
+        self,
+        exact: Any,
+        approximation: Any,
+        reason: str = "",
+        *,
+        within: float,
+        formula: str | None = None,
+        given: Mapping[Any, Any] | None = None,
+        error: float | None = None,
+    ) -> Result:
+        """An approximation with its measured error, which must not exceed `within`.
+
+        The error is the largest at seeded random points, with the scalars in `given` held fixed.
+        If you measured it yourself, pass it as `error` and say how in the reason.
+        """
+        left, right = self._comparable(exact, approximation)
+        where = ""
+        if error is None:
+            fixed = {Intake(self._scope).name(k, "a given"): v for k, v in (given or {}).items()}
+            error, where = largest_gap(self._scope.theory, left, right, fixed)
+        close = math.isfinite(error) and abs(error) <= within
+        note = f"Measured error {error:.2g}{where}; allowed {within:.2g}."
+        label = "approximation" if close else "disagrees"
+        row = Row(left, "~", right, reason, label=label, note=note, printer=self._printer())
+        return self._stated([row], r"\approx", "approximation", formula)._enforced()
+
+    def pair(
+        self,
+        result: Any,
+        function: Callable[..., Any],
+        /,
+        *arguments: Any,
+        formula: str | None = None,
+        axes: Any = None,
+        batch: Any = (),
+        mean: bool = False,
+        sizes: Sizes | None = None,
+        call: Callable[..., Any] | None = None,
+        listing: bool = False,
+        strict: bool = True,
+        **keywords: Any,
+    ) -> Result:
+        """Hold a result against `function(*arguments, **keywords)` on seeded random inputs.
+
+        The result is a derivation or any expression, or a tuple of them. Free indices become axes,
+        in the order of `axes` or else of their first use. Each argument that is an expression is
+        evaluated, a bare index is passed from 0 with one call per value, and the rest pass as is.
+
+        `batch` names arrays that get a leading axis of samples; with `mean` the result is their
+        average. `sizes` lists the sizes to try. `call(function, *arguments)` replaces the plain
+        call. `listing` shows the source. A disagreement raises `CheckError` if `strict`.
+        """
+        results = result if isinstance(result, tuple) else (result,)
+        chains = [one for one in results if isinstance(one, Derivation)]
+        theory = chains[0]._theory() if chains else self._scope.theory
+        order = None if axes is None else self._names(axes, "an axis")
+        quantities = tuple(self._quantity(one, order, len(results) > 1) for one in results)
+        pairing = Pairing(function, call, quantities, isinstance(result, tuple))
+        pairing = pairing.taking(arguments, keywords, self._expr, self._scope.theory)
+        theory = replace(theory, names=self._scope.theory.names | theory.names)
+        settings = sizes and [
+            dict(zip(self._names(tuple(s), "a size"), s.values(), strict=True)) for s in sizes
+        ]
+        row = pairing.on_random_inputs(
+            theory, self._printer(), settings, self._names(batch, "a batch"), mean
+        )
+        formula = formula_id(formula) or next((chain.formula for chain in chains), None)
+        return pairing.result(row, formula, listing)._enforced(strict)
+
+    def at_sizes(self, **sizes: int) -> WrittenOut:
+        """`small = net.at_sizes(d=2, q=3)`; then `small(E)` is stock SymPy with no sums left."""
+        return WrittenOut(self, sizes)
+
+    def _quantity(self, result: Any, order: list[str] | None, among_others: bool) -> Quantity:
+        if not isinstance(result, Derivation):
+            node = shown = self._expr(result)
+        else:
+            result._enforced()._require_unchanged()
+            first, last = result.members[0], result.members[-1]
+            if isinstance(last, t.Relation) and last.operator == "=":
+                shown, node = last.left, last.right
+            elif isinstance(first, t.Expr) and isinstance(last, t.Expr):
+                equal = all(step.relation == "=" for step in result.steps)
+                shown, node = first if equal else last, last
+            else:
+                raise TypeError("only a chain that ends in a value or an equation can be paired")
+        return Quantity.of(node, self._scope.theory, shown, order, among_others)
+
+    def _names(self, things: Any, role: str) -> list[str]:
+        listed = things if isinstance(things, tuple | list) else (things,)
+        intake = Intake(self._scope)
+        return [spelled(one) if isinstance(one, str) else intake.name(one, role) for one in listed]
+
+    def _comparable(self, left: Any, right: Any) -> tuple[t.Expr, t.Expr]:
+        relation = t.Relation("=", self._expr(left), self._expr(right))
+        Shapes(self._scope.theory).check(relation)
+        return relation.left, relation.right
+
+    def _stated(self, rows: list[Row], sign: str, kind: str, formula: str | None) -> Result:
+        """The last line is the statement that the record names."""
+        sides = (side for side in (rows[-1].left, rows[-1].right) if isinstance(side, t.Node))
+        latex = f" {sign} ".join(map(self._printer().show, sides))
+        return Result(tuple(rows), {"kind": kind, "formula": formula_id(formula), "latex": latex})

@@ -1,0 +1,291 @@
+"""The half of a context that declares names and takes assumptions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+from everystep.checker import tree as t
+from everystep.checker.display import Row
+from everystep.checker.latex import Printer
+from everystep.checker.notation import bold, is_safe, slots, spelled, without_slots
+from everystep.checker.shapes import Shapes
+from everystep.checker.symbolic.intake import Intake, Scope
+from everystep.checker.symbolic.results import Result
+from everystep.checker.symbolic.terms import Name, NamedFunction, Term, declared_index
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Array, Declaration, Definition, Domain, Function, Index, Size
+from everystep.checker.verdicts import Judgement, Malformed, Verdict
+
+Templates = str | Mapping[int, str] | None
+
+
+class Declarations:
+    """Names are LaTeX, or spelled out: "theta", "y_hat" and "E_k" all work."""
+
+    def __init__(self) -> None:
+        self._scope = Scope()
+        self._assumed: list[t.Condition] = []
+        self._written: dict[str, Definition | Function] = {}  # as typed, before any assumption
+
+    def size(self, name: str, *, least: int = 1) -> Term:
+        """A size: any whole number from `least` up."""
+        if not isinstance(least, int) or least < 1:
+            raise ValueError(f"a size is at least 1, and least={least!r}")
+        return self._declare(Size(_checked(name), least))
+
+    def sizes(self, names: str) -> tuple[Term, ...]:
+        """Several sizes: `d, q = net.sizes("d q")`."""
+        return tuple(map(self.size, _split(names)))
+
+    def index(self, name: str, high: Any, *, low: Any = 1) -> Term:
+        """An index from `low` to `high`. Left free in a step, it stands for each of its values."""
+        return self._declare(Index(_checked(name), self._size(high), self._size(low)))
+
+    def indices(self, names: str, high: Any) -> tuple[Term, ...]:
+        """Several indices over one range: `i, j = net.indices("i j", n)`."""
+        return tuple(self.index(name, high) for name in _split(names))
+
+    def array(
+        self,
+        name: str,
+        *shape: Any,
+        domain: str = "real",
+        symmetric: bool = False,
+        zero_diagonal: bool = False,
+        positive_definite: bool = False,
+        latex: Templates = None,
+    ) -> Term:
+        """An unknown with one size per axis: none for a scalar, one for a vector, and so on.
+
+        The domain is real, positive, nonnegative, unit (0 < x < 1), closed unit, binary, spin (±1)
+        or integer. `latex` is how an entry is written, with #1, #2 for its indices.
+        """
+        if domain not in tuple(Domain):
+            raise ValueError(f"the domain {domain!r} is none of: {', '.join(Domain)}")
+        axes = tuple(None if size is None else self._size(size) for size in shape)
+        flags = (symmetric, zero_diagonal, positive_definite)
+        if any(flags) and (len(axes) < 2 or axes[-1] != axes[-2]):
+            raise ValueError(f"{name} is not square, so it has no symmetry or diagonal to declare")
+        if zero_diagonal and (positive_definite or domain in ("positive", "unit", "spin")):
+            raise ValueError(f"{name} cannot have a zero diagonal: its entries there cannot be 0")
+        return self._declare(Array(_checked(name), axes, Domain(domain), *flags), latex)
+
+    def scalar(self, name: str, *, domain: str = "real") -> Term:
+        """An unknown number."""
+        return self.array(name, domain=domain)
+
+    def identity(self, size: Any) -> Term:
+        """The identity matrix."""
+        return Term(t.Identity(self._size(size)), self._scope, {})
+
+    def define(self, name: str, body: Any, *indices: Any, latex: Templates = None) -> Term:
+        """A name for an expression, with one index per axis: `net.define("b", f(alpha[h]), h)`.
+
+        It can be unfolded, differentiated through and differentiated by.
+        """
+        intake = Intake(self._scope)
+        axes = [declared_index(index, intake) for index in indices]
+        if len(set(axes)) < len(axes):
+            raise ValueError(f"the indices of {name} must differ")
+        own = tuple((axis.name, axis.high if axis.low == t.ONE else None) for axis in axes)
+        return self._declare(Definition(_checked(name), own, self._expr(body)), latex)
+
+    def function(
+        self,
+        name: str,
+        parameters: Any,
+        body: Any = None,
+        *,
+        positive: bool = False,
+        latex: Templates = None,
+    ) -> NamedFunction:
+        """A function of one symbol or of a tuple of them; `f.prime` is its derivative.
+
+        Without a body it is any smooth function, and `positive` says that its values are. `latex`
+        is how a call is written, with #1, #2 for its arguments.
+        """
+        given = parameters if isinstance(parameters, tuple | list) else (parameters,)
+        self._exprs(given)
+        names = tuple(Intake(self._scope).name(one, "a parameter") for one in given)
+        if len(set(names)) < len(names):
+            raise ValueError(f"the parameters of {name} must differ")
+        if positive and body is not None:
+            raise ValueError(f"the body of {name} decides its sign: leave out `positive`")
+        function = Function(
+            _checked(name), names, None if body is None else self._expr(body), positive
+        )
+        self._declare(function, latex)
+        return NamedFunction(function.name, self._scope)
+
+    def assume(self, *conditions: Any) -> Result:
+        """Take conditions as given from here on. Each derivation that they bear on shows them."""
+        nodes = self._assumable(conditions)
+        for node in nodes:
+            if node not in self._assumed:
+                self._scope.theory.assume(node)
+                self._assumed.append(node)
+        return Result(tuple(map(self._assumption_row, nodes)))
+
+    def _assumable(self, conditions: Iterable[Any]) -> tuple[t.Condition, ...]:
+        nodes = tuple(map(self._condition, conditions))
+        for node in nodes:
+            try:
+                Shapes(self._scope.theory).check(node)
+            except Malformed as error:
+                _refuse(Row(node, "", None, printer=self._printer()), error)
+        return nodes
+
+    def _assumed_for(self, nodes: Iterable[t.Node], own: tuple[t.Condition, ...]) -> list[Row]:
+        """The assumptions that bear on these nodes, as lines to show above them."""
+        theory = self._scope.theory
+        reached = theory.reach(name for node in (*nodes, *own) for name in node.free)
+        bearing: set[t.Condition] = set()
+        while more := {one for one in self._assumed if self._subjects(one) & reached} - bearing:
+            bearing |= more
+            reached |= theory.reach(name for one in more for name in one.free)
+        return [
+            self._assumption_row(one) for one in (*(a for a in self._assumed if a in bearing), *own)
+        ]
+
+    def _subjects(self, assumption: t.Condition) -> set[str]:
+        theory = self._scope.theory
+        names = theory.reach(assumption.free)
+        return {n for n in names if not isinstance(theory.names.get(n), Size | Index)} or names
+
+    def _assumption_row(self, node: t.Condition) -> Row:
+        if isinstance(node, t.Relation):
+            return Row(
+                node.left, node.operator, node.right, label="assumed", printer=self._printer()
+            )
+        return Row(None, "", node, label="assumed", printer=self._printer())
+
+    def _printer(self) -> Printer:
+        """For the names as they are now, whatever is declared later."""
+        return Printer(self._scope.theory.copy(), dict(self._scope.notation))
+
+    def _declare(self, declaration: Declaration, latex: Templates = None) -> Term:
+        """Nothing changes unless the declaration is sound. Running a cell again declares again."""
+        name, theory = declaration.name, self._scope.theory
+        self._require_room(declaration)
+        trial = theory.copy()
+        try:
+            trial.declare(declaration)
+            templates = _templates(declaration, latex, _arity(declaration, Shapes(trial)))
+        except Malformed as error:
+            assert isinstance(declaration, Definition | Function)
+            printer = Printer(trial, self._scope.notation)
+            _refuse(Row(defined_side(declaration), ":=", declaration.body, printer=printer), error)
+        self._scope.theory = trial
+        self._scope.notation[name] = templates
+        if isinstance(declaration, Definition | Function):
+            self._written[name] = declaration
+        for assumption in self._assumed:  # those that became part of the old declaration
+            if name in assumption.free and assumption not in trial.assumptions:
+                trial.assume(assumption)
+        return Name(name, self._scope)
+
+    def _require_room(self, declaration: Declaration) -> None:
+        name = declaration.name
+        old = self._written.get(name) or self._scope.theory.names.get(name)
+        was_fixed = isinstance(old, Definition) and name not in self._written
+        if old is not None and not was_fixed and type(old) is not type(declaration):
+            raise ValueError(
+                f"{plain_name(name)} is already declared ({type(old).__name__.lower()}): "
+                "choose another name, and use `latex` to have it written as you like"
+            )
+
+    def _size(self, thing: Any) -> t.Expr:
+        intake = Intake(self._scope)
+        node = intake.size(thing)
+        self._adopt(node, intake)
+        kinds = (self._scope.theory.names.get(name) for name in node.free)
+        numbers = (part.value for part in node.walk() if isinstance(part, t.Num))
+        if any(not isinstance(kind, Size) for kind in kinds) or any(n % 1 for n in numbers):
+            raise TypeError(f"{thing} is not a size: use declared sizes and whole numbers")
+        return node
+
+    def _expr(self, thing: Any) -> t.Expr:
+        intake = Intake(self._scope)
+        node = intake.expr(thing)
+        self._adopt(node, intake)
+        return node
+
+    def _exprs(self, things: Iterable[Any]) -> list[t.Expr]:
+        return [self._expr(thing) for thing in things]
+
+    def _condition(self, thing: Any) -> t.Condition:
+        intake = Intake(self._scope)
+        node = intake.condition(thing)
+        self._adopt(node, intake)
+        return node
+
+    def _adopt(self, node: t.Node, intake: Intake) -> None:
+        """Stock symbols that nobody has declared mean what they say of themselves."""
+        theory, wanted = self._scope.theory, set(node.free)
+        wanted |= {part.name for part in node.walk() if isinstance(part, t.At)}
+        while new := sorted((theory.reach(wanted) - theory.names.keys()) & intake.implied.keys()):
+            for name in new:
+                theory.declare(intake.implied[name])
+
+
+def defined_side(declaration: Definition | Function) -> t.Expr:
+    if isinstance(declaration, Function):
+        return t.Call(declaration.name, tuple(map(t.Ref, declaration.parameters)))
+    return t.Ref(declaration.name, tuple(t.Ref(index) for index, _ in declaration.indices))
+
+
+def _arity(declaration: Declaration, shapes: Shapes) -> int:
+    """How many indices or arguments it takes. Raises `Malformed` if its body has no shape."""
+    if isinstance(declaration, Function):
+        shapes.of(defined_side(declaration))
+        return len(declaration.parameters)
+    return len(shapes.axes(declaration.name))
+
+
+def _templates(declaration: Declaration, latex: Templates, arity: int) -> dict[int, str]:
+    """A template must show every index or argument, or different things would look the same."""
+    if latex is None:
+        return {}
+    templates = {arity: latex} if isinstance(latex, str) else dict(latex)
+    for count, template in templates.items():
+        if slots(template) != set(range(1, count + 1)):
+            wanted = ", ".join(f"#{k}" for k in range(1, count + 1)) or "no #"
+            raise ValueError(f"the template {template} for {declaration.name} must use {wanted}")
+        if not is_safe(without_slots(template)):
+            raise ValueError(
+                f"the template {template} is unbalanced or does more than draw symbols"
+            )
+    if arity in templates and not isinstance(declaration, Function):
+        for count in range(arity):
+            templates.setdefault(count, _partial(templates[arity], count, arity))
+    return templates
+
+
+def _partial(template: str, count: int, arity: int) -> str:
+    """The template of a vector or matrix, from that of its entries."""
+    for slot in range(count + 1, arity + 1):
+        template = template.replace(f"#{slot}", "")
+    for gap, closed in (("{,", "{"), (",}", "}"), ("^{()}", ""), ("_{}", ""), ("^{}", "")):
+        template = template.replace(gap, closed)
+    return bold(template, capital=arity - count > 1)
+
+
+def _refuse(row: Row, error: Malformed) -> NoReturn:
+    judgement = Judgement(Verdict.MALFORMED, str(error))
+    Result(
+        (Row(row.left, row.relation, row.right, "", judgement, printer=row.printer),)
+    )._enforced()
+    raise error
+
+
+def _split(names: str) -> list[str]:
+    return names.replace(",", " ").split()
+
+
+def _checked(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise TypeError(f'a name is a string such as "w" or "theta", not {name!r}')
+    if not is_safe(name) or "°" in name:
+        raise ValueError(f"the name {name!r} is not a plain LaTeX symbol; a backslash needs r'...'")
+    return spelled(name)

@@ -1,0 +1,152 @@
+"""Chains of steps, each judged as soon as it is typed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from everystep.checker import tree as t
+from everystep.checker.display import Row
+from everystep.checker.judge import judge
+from everystep.checker.latex import SIGNS, Printer
+from everystep.checker.symbolic.intake import Scope
+from everystep.checker.symbolic.results import Result
+from everystep.checker.symbolic.stock import CONNECTIVES, RELATIONS
+from everystep.checker.symbolic.terms import Term
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Theory
+
+if TYPE_CHECKING:
+    from everystep.checker.symbolic.context import Context
+
+Member = t.Expr | t.Condition
+_SIGNS = SIGNS | {"=>": r"\Rightarrow", "<=>": r"\iff"}
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Derivation(Result):
+    """A chain from `Context.derive`. Each method judges one line and returns a longer chain."""
+
+    context: Context
+    members: tuple[Member, ...]
+    steps: tuple[Row, ...] = ()
+    assumptions: tuple[t.Condition, ...]  # its own, beside the context's
+    declared: Theory  # the context as it was at the last line
+    formula: str | None
+    strict: bool
+
+    def eq(self, right: Any, reason: str = "") -> Derivation:
+        """The last member equals this one."""
+        return self._step("=", right, reason)
+
+    def le(self, right: Any, reason: str = "") -> Derivation:
+        """The last member is at most this one."""
+        return self._step("<=", right, reason)
+
+    def lt(self, right: Any, reason: str = "") -> Derivation:
+        """The last member is less than this one."""
+        return self._step("<", right, reason)
+
+    def ge(self, right: Any, reason: str = "") -> Derivation:
+        """The last member is at least this one."""
+        return self._step(">=", right, reason)
+
+    def gt(self, right: Any, reason: str = "") -> Derivation:
+        """The last member is greater than this one."""
+        return self._step(">", right, reason)
+
+    def implies(self, condition: Any, reason: str = "") -> Derivation:
+        """This relation follows from the last one."""
+        return self._step("=>", condition, reason)
+
+    def iff(self, condition: Any, reason: str = "") -> Derivation:
+        """This relation holds exactly where the last one does."""
+        return self._step("<=>", condition, reason)
+
+    @property
+    def result(self) -> Any:
+        """The last member, as a SymPy expression. A chain that failed has none, and raises."""
+        self._enforced()
+        return _as_sympy(self.members[-1], self.context._scope)
+
+    @property
+    def verdicts(self) -> list[str]:
+        """One for each step."""
+        return [row.word for row in self.steps]
+
+    def __bool__(self) -> bool:
+        return bool(self.steps) and self.accepted
+
+    def _theory(self) -> Theory:
+        theory = self.declared.copy()
+        for assumption in self.assumptions:
+            theory.assume(assumption)
+        return theory
+
+    def _step(self, relation: str, thing: Any, reason: str) -> Derivation:
+        __tracebackhide__ = True
+        if not isinstance(reason, str):
+            raise TypeError(f"a reason is a string, not {reason!r}")
+        relations = {row.relation for row in self.steps} | {relation}
+        if relations & {"<", "<="} and relations & {">", ">="}:
+            raise ValueError("a chain cannot go both up and down: its ends would be unrelated")
+        claim, member = self._claim(relation, thing)
+        self._require_unchanged()
+        longer = replace(
+            self, members=(*self.members, member), declared=self.context._scope.theory.copy()
+        )
+        printer = Printer(longer.declared, self.context._scope.printer.notation)
+        first = None if self.steps else self.members[0]
+        row = Row(first, relation, member, reason, judge(claim, longer._theory()), printer=printer)
+        steps = (*self.steps, row)
+        rows = (*self.context._assumed_for(longer.members, self.assumptions), *steps)
+        ends = printer.show(self.members[0]), printer.show(member)
+        record = {
+            "kind": "steps",
+            "formula": self.formula,
+            "latex": f" {_SIGNS[_overall(relations)]} ".join(ends),
+            "verdicts": [step.word for step in steps],
+        }
+        return replace(longer, steps=steps, rows=rows, record=record)._enforced(self.strict)
+
+    def _claim(self, relation: Any, thing: Any) -> tuple[t.Claim, Member]:
+        last = self.members[-1]
+        if isinstance(last, t.Condition) != (relation in ("=>", "<=>")):
+            raise TypeError(
+                "a chain that starts from a relation goes on with .implies or .iff, "
+                "and one that starts from an expression with .eq, .le, .lt, .ge or .gt"
+            )
+        if isinstance(last, t.Condition):
+            conclusion = self.context._condition(thing)
+            return t.Implication(last, conclusion, both_ways=relation == "<=>"), conclusion
+        right = self.context._expr(thing)
+        return t.Relation(relation, last, right), right
+
+    def _require_unchanged(self) -> None:
+        """A name that changed its meaning half-way would let true steps join into a false chain."""
+        now = self.context._scope.theory.names
+        for name in sorted(self.declared.reach(name for m in self.members for name in m.free)):
+            if name in self.declared.names and self.declared.names[name] != now.get(name):
+                raise ValueError(f"{plain_name(name)} has changed since this derivation began")
+
+
+def _overall(relations: set[str]) -> str:
+    """How the first member stands to the last."""
+    return next(sign for sign in ("<", ">", "<=", ">=", "=", "=>", "<=>") if sign in relations)
+
+
+def _as_sympy(node: t.Node, scope: Scope) -> Any:
+    if isinstance(node, t.Expr):
+        return Term(node, scope, {})
+    parts = [_as_sympy(child, scope) for child in node.children]
+    if isinstance(node, t.Relation):
+        return RELATIONS[node.operator](*parts, evaluate=False)
+    return CONNECTIVES[type(node)](*parts)
+
+
+def is_condition(thing: Any) -> bool:
+    return isinstance(thing, bool | sympy.logic.boolalg.Boolean) and not isinstance(
+        thing, sympy.Expr
+    )

@@ -1,0 +1,108 @@
+"""What a cell shows, and how a failure stops it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from everystep.checker.display import Row, as_html, as_text
+
+RECORD = "application/vnd.everystep.record+json"
+_failure_is_expected = ContextVar("failure_is_expected", default=False)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """Lines to show, and the record that they leave in a notebook for the ledger."""
+
+    rows: tuple[Row, ...]
+    record: dict[str, Any] | None = None
+    title: str = ""
+    preface: tuple[str, str] = field(default=("", ""), kw_only=True)  # as HTML and as text
+
+    @property
+    def accepted(self) -> bool:
+        """Whether no line failed."""
+        return not any(row.failed for row in self.rows)
+
+    @property
+    def verdict(self) -> str:
+        """The word on its weakest line."""
+        failed = [row.word for row in self.rows if row.failed]
+        words = [row.word for row in self.rows]
+        return failed[0] if failed else "tested" if "tested" in words else words[-1]
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+    def __repr__(self) -> str:
+        return self.preface[1] + as_text(self.rows, self.title)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        html = self.preface[0] + as_html(self.rows, title=self.title)
+        bundle: dict[str, Any] = {"text/plain": repr(self), "text/html": html}
+        return bundle | ({RECORD: self.record} if self.record else {})
+
+    def _enforced(self, strict: bool = True) -> Self:
+        """Itself, unless it failed: then it is shown, and the cell stops."""
+        __tracebackhide__ = True
+        if self.accepted or not strict:
+            return self
+        raise CheckError(self, shown=not _failure_is_expected.get() and _display(self))
+
+
+class CheckError(AssertionError):
+    """A step is refuted, malformed or unknown, or NumPy disagrees. `.result` has the lines."""
+
+    def __init__(self, result: Result, shown: bool = False) -> None:
+        failed = [row for row in result.rows if row.failed]
+        super().__init__("\n" + (as_text(failed) if shown else repr(result)))
+        self.result = result
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the checker's own stack."""
+        return f"CheckError: {self}".split("\n")
+
+
+@contextmanager
+def mistake(formula: str | None = None, title: str = "A mistake, caught") -> Iterator[None]:
+    """`with mistake("5.20"): ...` shows the failure inside it, and raises if there is none.
+
+    An `unknown` step is not a caught mistake.
+    """
+    token = _failure_is_expected.set(True)
+    try:
+        yield
+    except CheckError as error:
+        if error.result.verdict == "unknown":
+            _display(error.result)
+            raise
+        record = (error.result.record or {}) | {"kind": "mistake"}
+        record["formula"] = formula_id(formula) or record.get("formula")
+        caught = Result(error.result.rows, record, title, preface=error.result.preface)
+        if not _display(caught):
+            print(caught)
+    else:
+        row = Row(None, "", None, "this was expected to fail, and it did not", label="unknown")
+        raise CheckError(Result((replace(row, note="Nothing inside `mistake` failed."),)))
+    finally:
+        _failure_is_expected.reset(token)
+
+
+def formula_id(formula: object) -> str | None:
+    if formula is not None and not isinstance(formula, str):
+        raise TypeError(f'a formula\'s id is a string such as "5.10", not {formula!r}')
+    return formula
+
+
+def _display(result: Result) -> bool:
+    """Show it now, if this is a notebook."""
+    ipython = sys.modules.get("IPython")
+    if ipython is None or ipython.get_ipython() is None:
+        return False
+    ipython.display.display(result)
+    return True

@@ -1,0 +1,138 @@
+"""Formulas at small fixed sizes, where stock SymPy is safe: a route that needs no prover."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy
+
+from everystep.checker import tree as t
+from everystep.checker.evaluator import draw
+from everystep.checker.notation import spelled
+from everystep.checker.shapes import Shapes
+from everystep.checker.symbolic.derivation import Derivation
+from everystep.checker.symbolic.expansion import Expansion
+from everystep.checker.symbolic.pairing import POINTS, Pairing, Quantity
+from everystep.checker.symbolic.results import Result, formula_id
+from everystep.checker.symbolic.terms import Term
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Size
+from everystep.checker.verdicts import Budget
+
+if TYPE_CHECKING:
+    from everystep.checker.symbolic.context import Context
+
+_MOST_OPERATIONS = 200_000
+
+
+class WrittenOut:
+    """From `Context.at_sizes`. Call it on an expression to write that out in plain symbols."""
+
+    def __init__(self, context: Context, sizes: Mapping[str, int]) -> None:
+        self._context = context
+        self._sizes = {spelled(name): size for name, size in sizes.items()}
+        self._symbols: dict[Any, tuple[str, tuple[int, ...]]] = {}
+        for name, size in self._sizes.items():
+            declared = context._scope.theory.names.get(name)
+            if not isinstance(declared, Size):
+                raise ValueError(f"{plain_name(name)} is not a declared size")
+            if not isinstance(size, int) or size < declared.least:
+                raise ValueError(f"{plain_name(name)} must be a whole number from {declared.least}")
+
+    def __call__(self, expression: Any, axes: Any = None) -> Any:
+        """A scalar, or a `sympy.Array` whose first axes are the free indices; no sum is left."""
+        context = self._context
+        order = None if axes is None else context._names(axes, "an axis")
+        quantity = context._quantity(expression, order, among_others=False)
+        is_chain = isinstance(expression, Derivation)
+        return self._array(
+            quantity, Shapes(expression._theory() if is_chain else context._scope.theory)
+        )
+
+    def __repr__(self) -> str:
+        return "at " + ", ".join(f"{plain_name(name)} = {n}" for name, n in self._sizes.items())
+
+    def pair(
+        self,
+        written: Any,
+        function: Callable[..., Any],
+        /,
+        *arguments: Any,
+        formula: str | None = None,
+        call: Callable[..., Any] | None = None,
+        strict: bool = True,
+        **keywords: Any,
+    ) -> Result:
+        """Hold the `lambdify` of a written-out expression, or a tuple of them, against NumPy.
+
+        The arguments are as for `Context.pair`, and are written out too.
+        """
+        context, theory = self._context, self._context._scope.theory
+        results = [
+            self._stock(one) for one in (written if isinstance(written, tuple) else [written])
+        ]
+        pairing = Pairing(function, call, (), isinstance(written, tuple))
+        pairing = pairing.taking(arguments, keywords, context._expr, theory)
+        inputs = {key: self._array(one, Shapes(theory)) for key, one in pairing.inputs().items()}
+        everything = [*results, *inputs.values()]
+        symbols = sorted({s for one in everything for s in one.free_symbols}, key=str)
+        if strangers := [symbol for symbol in symbols if symbol not in self._symbols]:
+            raise ValueError(f"{strangers[0]} is not a symbol that was written out {self!r}")
+        nested = [one.tolist() if isinstance(one, sympy.NDimArray) else one for one in everything]
+        dummies = {symbol: sympy.Symbol(f"x{k}_", real=True) for k, symbol in enumerate(symbols)}
+        evaluate = [
+            sympy.lambdify(list(dummies.values()), _renamed(one, dummies), "numpy")
+            for one in nested
+        ]
+        entries = [
+            t.Ref(name, tuple(map(t.number, place)))
+            for name, place in map(self._symbols.__getitem__, symbols)
+        ]
+        fault = None
+        for seed in range(POINTS):
+            sample = draw(theory, entries, seed=seed, sizes=dict(self._sizes))
+            point = [sample.value(entry) for entry in entries]
+            values = [np.array(one(*point), dtype=float)[()] for one in evaluate]
+            given = dict(zip(inputs, values[len(results) :], strict=True))
+            if fault := pairing.fault(given, values[: len(results)]):
+                break
+        summary = f"on {POINTS} random inputs" if not fault else ""
+        row = pairing.row(context._printer(), summary, fault or "", f"SymPy's own result {self!r}")
+        return pairing.result(row, formula_id(formula), listing=False)._enforced(strict)
+
+    def _stock(self, written: Any) -> Any:
+        result = sympy.Array(written) if isinstance(written, list | sympy.MatrixBase) else written
+        if not isinstance(result, sympy.Basic) or result.atoms(Term):
+            raise TypeError(
+                "expected a written-out expression, such as sympy.diff(small(E), small(w))"
+            )
+        return result
+
+    def _array(self, quantity: Quantity, shapes: Shapes) -> Any:
+        budget = Budget(_MOST_OPERATIONS, "operations in writing out; choose smaller sizes, as it")
+        start = Expansion(shapes, self._sizes, budget, self._symbols)
+        node = quantity.node
+        if isinstance(node, t.Ref) and not node.indices and len(axes := shapes.axes(node.name)) > 2:
+            lengths = [start.integer(size or t.ZERO) for size in axes]
+            places = product(*(range(1, n + 1) for n in lengths))
+            return sympy.Array([start.entry(node.name, place) for place in places], tuple(lengths))
+        indices = [i for name in quantity.axes for i in shapes.theory.free_indices(t.Ref(name))]
+        ranges = [range(start.integer(i.low), start.integer(i.high) + 1) for i in indices]
+        shape = (*map(len, ranges), *map(start.integer, shapes.of(node).axes))
+        entries = []
+        for setting in product(*ranges):
+            inner = start
+            for index, value in zip(indices, setting, strict=True):
+                inner = inner.with_index(index.name, value)
+            entries += list(inner.value(node))
+        return sympy.Array(entries, shape) if shape else entries[0]
+
+
+def _renamed(nested: Any, names: Mapping[Any, Any]) -> Any:
+    """`lambdify` writes Python, in which LaTeX is no name."""
+    if isinstance(nested, list):
+        return [_renamed(one, names) for one in nested]
+    return nested.xreplace(names)
