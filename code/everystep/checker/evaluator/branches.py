@@ -42,7 +42,7 @@ def condition(compiler: Compiler, test: t.Condition, scope: Scope) -> Code:
 
 
 def _relation(compiler: Compiler, relation: t.Relation, scope: Scope) -> Code:
-    compare = COMPARE[relation.operator]
+    machine, compare = compiler.machine, COMPARE[relation.operator]
     if all(compiler.is_integer(side, scope) for side in (relation.left, relation.right)):
         first, second = (compiler.integer(s, scope) for s in (relation.left, relation.right))
         return code(lambda: compare(first.run(), second.run()), [first, second])
@@ -51,7 +51,9 @@ def _relation(compiler: Compiler, relation: t.Relation, scope: Scope) -> Code:
 
     def run() -> bool:
         gaps = list(map(operator.sub, entries(left.run()), entries(right.run())))
-        compiler.machine.spend(4 * len(gaps))
+        machine.spend(4 * len(gaps))
+        if machine.gaps is not None:
+            machine.gaps += gaps
         return combine(compare(side_of(gap), 0) for gap in gaps)
 
     return code(run, [left, right], 6)

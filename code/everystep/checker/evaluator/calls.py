@@ -38,7 +38,17 @@ def built_in(compiler: Compiler, expr: t.Apply, scope: Scope) -> Code:
         machine.spend(4 * max(0, numbers.count_of(arguments[-1], f"a {expr.function}")))
         return function(*arguments)
 
-    body = Body(counted if expr.function in ("factorial", "binomial") else function, cost)
+    def watched(argument: Number) -> Number:
+        if machine.gaps is not None:
+            machine.gaps.append(argument)
+        return function(argument)
+
+    special: dict[str, Callable[..., Number]] = {
+        "factorial": counted,
+        "binomial": counted,
+        "sign": watched,
+    }
+    body = Body(special.get(expr.function, function), cost)
     parts = [compiler.value(argument, scope) for argument in expr.arguments]
     return _applied(compiler, body, parts, compiler.shape(expr, scope) != SCALAR)
 

@@ -77,6 +77,7 @@ class Machine:
         self.drawn: dict[Key, Domain] = {}
         self.number: Callable[[Any], Number] = mpfr
         self.unknown: Callable[[Key, Domain, Number], Number] | None = None
+        self.gaps: list[Number] | None = None  # if set, it collects what each branch turns on
         self.zero: Number = None
         self.one: Number = None
         self._starts: dict[int, Callable[[], Any]] = {}
@@ -92,7 +93,7 @@ class Machine:
     ) -> None:
         """Start afresh at a point, in the arithmetic of `number`; `unknown` may wrap each entry."""
         self.point, self.number, self.rate, self.unknown = point, number, rate, unknown
-        self.zero, self.one, self.drawn = number(0), number(1), {}
+        self.zero, self.one, self.drawn, self.gaps = number(0), number(1), {}, None
         for cache in self._caches:
             cache.clear()
         for register, start in self._starts.items():

@@ -32,7 +32,7 @@ class Quantity:
     def __init__(self, compiler: Compiler, name: str) -> None:
         self.name, self.machine = name, compiler.machine
         self.axes = compiler.shapes.axes(name)
-        self.lengths = [axis and compiler.integer(axis, {}) for axis in self.axes]
+        self.lengths = [compiler.integer(axis, {}) if axis else None for axis in self.axes]
 
     def changed(self, change: Change) -> Any:
         """What its register must hold for its entries to be changed so."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
 
+import gmpy2
 from gmpy2 import mpq
 
 from everystep.checker import limits
@@ -19,7 +20,7 @@ from everystep.checker.evaluator.numbers import PRECISION, precision
 from everystep.checker.evaluator.points import Key, Place, Point, Style, at_sizes, noise
 from everystep.checker.evaluator.setting import Setting
 from everystep.checker.text import plain_name
-from everystep.checker.theory import Size, Theory
+from everystep.checker.theory import Array, Size, Theory
 from everystep.checker.verdicts import Budget, Malformed
 
 ATTEMPTS = 24
@@ -37,7 +38,9 @@ def draw(
     Sizes that are not given are drawn unequal. `given` pins arrays to numbers or nested lists.
     """
     setting, sizes = Setting(theory, exprs), sizes or {}
-    fixed = {key: x for name, array in (given or {}).items() for key, x in _flat(name, array, ())}
+    fixed: dict[Key, Any] = {}
+    for name, values in (given or {}).items():
+        fixed |= _as_drawn(theory.names.get(name), dict(_flat(name, values, ())))
     every_size = [size for size in theory.names.values() if isinstance(size, Size)]
     for size in every_size:
         if sizes.get(size.name, size.least) < size.least:
@@ -74,6 +77,25 @@ def _flat(name: str, array: Any, place: Place) -> Iterator[tuple[Key, Any]]:
             yield from _flat(name, item, (*place, index))
     else:
         yield (name, place), mpq(Fraction(array))
+
+
+def _as_drawn(array: object, given: dict[Key, Any]) -> dict[Key, Any]:
+    """A point holds a positive definite matrix as its Cholesky factor."""
+    if not (isinstance(array, Array) and array.positive_definite and len(array.axes) > 1):
+        return given
+    factor: dict[Place, Any] = {}
+    with precision(2 * PRECISION):
+        for (_, (*family, i, j)), value in sorted(given.items()):
+            if j <= i:
+                rest = value - sum(
+                    factor[*family, i, k] * factor[*family, j, k] for k in range(1, j)
+                )
+                if i == j and rest <= 0:
+                    raise Unsatisfiable(
+                        f"the given {plain_name(array.name)} is not positive definite"
+                    )
+                factor[*family, i, j] = gmpy2.sqrt(rest) if i == j else rest / factor[*family, j, j]
+    return {(array.name, place): mpq(value) for place, value in factor.items()}
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, cycle, islice
@@ -12,9 +12,10 @@ from gmpy2 import mpq
 
 from everystep.checker import limits
 from everystep.checker import tree as t
-from everystep.checker.evaluator import plans
+from everystep.checker.evaluator import hunting, plans
 from everystep.checker.evaluator.errors import OutOfRange, Undefined
-from everystep.checker.evaluator.integers import Sizes, in_turn
+from everystep.checker.evaluator.integers import Indices, Sizes, in_turn
+from everystep.checker.evaluator.numbers import precision
 from everystep.checker.evaluator.points import Point, Style, at_sizes, pick
 from everystep.checker.evaluator.trials import Failure, Outcome, Question
 from everystep.checker.theory import Array, Domain
@@ -26,13 +27,15 @@ SPECIAL_WORK = 60_000
 ROUGH_WORK = 200_000
 LARGE_WORK = 150_000
 HUGE_WORK = 20_000
+HUNT_WORK = 50_000
 AT_MOST = 900_000
 
 SPECIAL_POINTS, ROUGH_POINTS, RESCUE_POINTS = 28, 210, 400
-ENOUGH_POINTS = 12
+TIES, DESCENTS, ENOUGH_POINTS = 24, 4, 12
 MANY_BITS = 1_400  # one point sees a difference of 10⁻⁴⁰⁰
 
 SizesKey = tuple[int, ...]
+Steer = Callable[[Question, Point, Indices], Point | None]
 
 
 class Found(Exception):
@@ -81,8 +84,11 @@ class Search:
         self._sweep(plans.huge_sizes(names), HUGE_WORK, 0)
         if question.premises or plans.is_rough(question.nodes):
             self._special(ROUGH_POINTS, ROUGH_WORK, 0)
+            self._hunt(hunting.onto_a_tie, Style.SIMPLE, TIES)
+            if any(part.operator != "=" for part in question.check.comparisons()):
+                self._hunt(hunting.downhill, Style.ORDINARY, DESCENTS)
         for _ in range(RESCUE_POINTS // 20):
-            if self.held.total() < ENOUGH_POINTS and self._spent < 2 * AT_MOST:
+            if self.held.total() < ENOUGH_POINTS and self._spent < (2 if self.met else 1) * AT_MOST:
                 self._special(20, SPECIAL_WORK, 1)
         for key in [key for key in self.held if max(key, default=2) > 1][:1]:
             self.visit(self._named(key), self._fruitful_style(), AT_MOST, bits=MANY_BITS)
@@ -113,14 +119,27 @@ class Search:
                 break
             self.visit(self._named(key), style, max(left, 20 * self._costs[key]) // 2 + left // 2)
 
+    def _hunt(self, steer: Steer, style: Style, points: int) -> None:
+        start, keys = self._spent, sorted(self.held, key=self._costs.__getitem__)
+        for key in islice(cycle(keys[:4]), points):
+            if (left := HUNT_WORK - (self._spent - start)) > 0:
+                self.visit(self._named(key), style, left, steer=steer)
+
     def visit(
-        self, sizes: Sizes, style: Style, allowance: int, bits: int = 0, needed: bool = False
+        self,
+        sizes: Sizes,
+        style: Style,
+        allowance: int,
+        *,
+        bits: int = 0,
+        needed: bool = False,
+        steer: Steer | None = None,
     ) -> Outcome | None:
         """Try one more point. Unless it is needed, it is dropped if it reaches a limit."""
         point, key = Point(sizes, next(self._seeds), style, self._literals), tuple(sizes.values())
         start = self._spent
         try:
-            outcome = self._trial(point, min(allowance, limits.WORK_PER_POINT), bits)
+            outcome = self._trial(point, min(allowance, limits.WORK_PER_POINT), bits, steer)
         except LimitReached:
             if needed or self.budget.left < 0:
                 raise
@@ -133,13 +152,19 @@ class Search:
         self._record(key, style, outcome)
         return outcome
 
-    def _trial(self, point: Point, allowance: int, bits: int) -> Outcome:
+    def _trial(self, point: Point, allowance: int, bits: int, steer: Steer | None) -> Outcome:
         question = self.question
         try:
             with self.metered(allowance):
-                if self.pointwise:
-                    question.focus = next(in_turn(question.sizes.groups(point.sizes), point.seed))
-                return question.trial(point, bits, question.focus)
+                if not (steer or self.pointwise):
+                    return question.trial(point, bits)
+                indices = next(in_turn(question.sizes.groups(point.sizes), point.seed))
+                question.focus = indices if self.pointwise else None
+                with precision(question.bits):
+                    steered = steer(question, point, indices) if steer else point
+                return question.trial(steered, bits, indices) if steered else Outcome()
+        except Undefined as obstacle:
+            return Outcome(obstacle=obstacle)
         except OutOfRange as error:
             self._rule_on(error, point)
             return Outcome(is_met=True, obstacle=Undefined(str(error)))
@@ -177,7 +202,7 @@ class Search:
             self.met.add(key)
         if outcome.holds:
             self.held[key] += 1
-        self._styles[style] += 1 if outcome.holds else -1
+        self._styles[style] += 1 if outcome.holds else -outcome.is_met
         self.obstacle = self.obstacle or outcome.obstacle
         is_generic = style in (Style.ORDINARY, Style.POSITIVE, Style.NEGATIVE, Style.WIDE)
         if is_generic and outcome.lone_side and outcome.obstacle and not self.lone:

@@ -94,7 +94,7 @@ class Solver:
         return State(point, misses, self.machine.drawn)
 
     def _solve(self, point: Point, pinned: Collection[Key]) -> Point | None:
-        """Levenberg and Marquardt's method. It starts undamped, so a linear system takes no time."""
+        """Levenberg and Marquardt's method, undamped at first so that linear systems are quick."""
         bits = gmpy2.get_context().precision
         state, setbacks = self._state(point, pinned), 0
         damping = least = gmpy2.exp2(SPARE_BITS // 2 - bits // 2 - SPARE_BITS)

@@ -147,6 +147,7 @@ class Question(Setting):
     ) -> None:
         with precision(bits):
             if (sure := self._certain(point, pinned)) is None:
+                outcome.is_met = outcome.holds
                 return
             suspects = sorted((i for i, _ in outcome.suspects), key=lambda i: list(i.values()))
             for indices in suspects[:SUSPECTS]:
