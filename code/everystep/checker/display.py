@@ -35,7 +35,6 @@ _LABELS = {
     "unknown": ("?", "open"),
     "approximation": ("≈", "plain"),
 }
-# Colours are mixed with the page's own text colour, so that one rule suits light and dark.
 _STYLE = """
 .es{container-type:inline-size;margin:.4em 0;line-height:1.4;text-align:left}
 .es-grid{display:grid;grid-template-columns:auto minmax(0,1fr) fit-content(27%) auto;
@@ -43,24 +42,32 @@ align-items:baseline;padding:.3em .6em;border-left:3px solid #8886;background:#8
 .es-row{display:grid;grid-column:1/-1;grid-template-columns:subgrid;align-items:baseline;
 padding:.15em 0}
 .es-left,.es-right{display:flex;flex-wrap:wrap;align-items:baseline;row-gap:.4em;
-overflow:auto hidden;padding:.25em 0;min-width:0}
+overflow:auto hidden;scrollbar-width:thin;padding:.25em 0;min-width:0}
 .es-left{grid-column:1;justify-content:end}.es-right{grid-column:2;padding-left:1.3em}
 .es .math{display:block;flex:none;white-space:nowrap;margin:0;overflow:visible}
-.es-right>.math:first-child{margin-left:-1.3em}
+.es-term{display:flex;flex-wrap:wrap;align-items:baseline;row-gap:.4em;max-width:100%}
+.es-right>:first-child{max-width:calc(100% + 1.3em);margin-left:-1.3em;padding-left:1.3em}
+.es-right>:first-child>:first-child{margin-left:-1.3em}.es *{box-sizing:border-box}
 .es-why .math,.es-note .math,.es-title .math{display:inline}
 .es-left.es-long{grid-column:1/-1;justify-content:start}
 .es-why{grid-column:3;padding-left:1em;font-size:.85em;opacity:.85;overflow-wrap:anywhere}
 .es-label{grid-column:4;padding-left:1em;font-size:.8em;font-weight:600;white-space:nowrap}
 .es-note,.es-title{grid-column:1/-1;font-size:.85em;overflow-wrap:anywhere;padding:.15em 0}
 .es-note{white-space:pre-wrap;overflow:auto hidden}.es-title{font-weight:600}
-.es-good{color:color-mix(in srgb,#00a070 60%,currentColor)}
-.es-fair{color:color-mix(in srgb,#1e88e5 60%,currentColor)}
-.es-bad{color:color-mix(in srgb,#f04000 65%,currentColor)}
-.es-open{color:color-mix(in srgb,#c08000 60%,currentColor)}
+.es-good{color:var(--good)}
+.es-fair{color:var(--fair)}
+.es-bad{color:var(--bad)}
+.es-open{color:var(--open)}
 .es-failed{background:#f040001a;outline:1px dashed #f04000;outline-offset:2px;margin:.3em 0}
 @container (max-width:34em){.es-grid{grid-template-columns:minmax(0,1fr) auto}
 .es-left,.es-right{grid-column:1/-1;justify-content:start}.es-why{grid-column:1;padding-left:1.5em}
 .es-label{grid-column:2}.es-row+.es-row{border-top:1px solid #8883}}
+""".replace("\n", "")
+# The book and JupyterLab each mark a dark page in their own way.
+PALETTE = """
+.es{--good:#00704f;--fair:#135f9e;--bad:#b03000;--open:#805600;--word:#7b369b}
+:is([data-theme=dark],[data-jp-theme-light=false]) .es
+{--good:#5fd0a5;--fair:#86b9e0;--bad:#ff9470;--open:#e6bd5c;--word:#d3a3ea}
 """.replace("\n", "")
 
 
@@ -110,9 +117,8 @@ def as_html(
     printer = Printer(theory or Theory(), notation or {})
     heading = f'<div class="es-title">{_prose(title)}</div>' if title else ""
     lines = "".join(_html_row(row, row.printer or printer) for row in rows)
-    return (
-        f'<style>{_STYLE}</style><div class="es"><div class="es-grid">{heading}{lines}</div></div>'
-    )
+    style = f"<style>{PALETTE}{_STYLE}</style>"
+    return f'{style}<div class="es"><div class="es-grid">{heading}{lines}</div></div>'
 
 
 def as_text(rows: Sequence[Row], title: str = "") -> str:
@@ -172,7 +178,13 @@ def _notes(row: Row) -> list[str]:
 
 
 def _mathematics(pieces: list[str]) -> str:
-    return "".join(_span(rf"\displaystyle {piece}") for piece in pieces)
+    """A line breaks between terms, and inside a term only if that alone is too wide."""
+    terms: list[str] = []
+    for piece in pieces:
+        if not terms or (piece.startswith("{}") and not piece.startswith(r"{}\cdot")):
+            terms.append("")
+        terms[-1] += _span(rf"\displaystyle {piece}")
+    return "".join(f'<div class="es-term">{term}</div>' for term in terms)
 
 
 def _span(tex: str) -> str:

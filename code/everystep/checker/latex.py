@@ -19,6 +19,7 @@ SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _REDUCTIONS = {"sum": r"\sum", "product": r"\prod", "max": r"\max", "min": r"\min"}
 _NAMED = {"sigmoid": r"\operatorname{sigmoid}", "sign": r"\operatorname{sign}", "log": r"\ln"}
 _TALL = re.compile(r"\\(frac|sum|prod|begin|binom|left)(?![a-z])")
+_LONG = 70  # characters of TeX: about what fits across a phone
 _TRANSPOSED = r"^{\mathrm{T}}"
 
 
@@ -34,9 +35,10 @@ class Printer:
     theory: Theory
     notation: Notation = field(default_factory=dict)
     bound: Mapping[str, Shape] = field(default_factory=dict)
+    may_break: bool = True  # inside a long bracket too
 
     def show(self, node: t.Node) -> str:
-        first, *others = self.pieces(node)
+        first, *others = replace(self, may_break=False).pieces(node)
         return " ".join([first, *(piece.removeprefix("{}") for piece in others)])
 
     def pieces(self, node: t.Node) -> list[str]:
@@ -95,17 +97,28 @@ class Printer:
             or (_is_negative(factor) and not first)
             or (_reaches_right(factor) and not last)
         ):
-            return [_bracket(self.show(factor))]
+            return self._enclosed(factor, "(", ")")
         if not last and isinstance(factor, t.Apply) and factor.function == "log":
             return [r"\ln" + _bracket(self._listed(factor.arguments))]
         return self.pieces(factor)
 
     def _summand(self, body: t.Expr) -> list[str]:
         if isinstance(body, t.Add | t.Hadamard) or _is_negative(body):
-            return [_bracket(self.show(body), "[", "]")]
+            return self._enclosed(body, "[", "]")
         if isinstance(body, t.Mul) and len(body.factors) == 1:
             return self._summand(body.factors[0])
         return self.pieces(body)
+
+    def _enclosed(self, node: t.Expr, opening: str, closing: str) -> list[str]:
+        """A long sum keeps its pieces, in brackets of a fixed size that need no partner."""
+        whole = self.show(node)
+        if not (self.may_break and isinstance(node, t.Add) and len(whole) > _LONG):
+            return [_bracket(whole, opening, closing)]
+        if _TALL.search(whole):
+            size = r"\Bigg" if re.search(r"\\(sum|prod)", whole) else r"\bigg"
+            opening, closing = f"{size}l{opening}", f"{size}r{closing}"
+        *others, last = _led(opening, self.pieces(node))
+        return [*others, last + closing]
 
     def _reduction(self, node: t.Reduce) -> list[str]:
         inner = self._binding(node.index)

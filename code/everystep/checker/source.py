@@ -6,15 +6,17 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
+from everystep.checker.display import PALETTE
+
 _STYLE = (
-    ".es-source{margin:.4em 0;padding:.6em .8em;overflow-x:auto;white-space:pre;font-size:.8em;"
+    "pre.es-source{margin:.4em 0;padding:.6em .8em;overflow-x:auto;white-space:pre;font-size:.8em;"
     "line-height:1.5;color:inherit;background:#8888880f;border:0;border-left:3px solid #8886}"
     ".es-source .es-k,.es-source .es-ow,.es-source .es-kc"
-    "{color:color-mix(in srgb,#b050d0 65%,currentColor)}"
-    ".es-source .es-nf{font-weight:700;color:color-mix(in srgb,#1e88e5 60%,currentColor)}"
+    "{color:var(--word)}"
+    ".es-source .es-nf{font-weight:700;color:var(--fair)}"
     ".es-source .es-sd,.es-source .es-s2,.es-source .es-c1"
-    "{color:color-mix(in srgb,#00a070 55%,currentColor)}"
-    ".es-source .es-mi,.es-source .es-mf{color:color-mix(in srgb,#d06000 65%,currentColor)}"
+    "{color:var(--good)}"
+    ".es-source .es-mi,.es-source .es-mf{color:var(--open)}"
 )
 
 
@@ -37,4 +39,4 @@ def source_html(source: str) -> str:
         code = escape(source)
     else:
         code = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True, classprefix="es-"))
-    return f'<style>{_STYLE}</style><pre class="es-source">{code.rstrip()}</pre>'
+    return f'<style>{PALETTE}{_STYLE}</style><pre class="es es-source">{code.rstrip()}</pre>'
