@@ -33,7 +33,10 @@ sphinx:
     mathjax3_config:
       tex:
         inlineMath: [["\\(", "\\)"], ["$", "$"]]
+    html_context:
+      default_mode: auto
     html_theme_options:
+      navbar_persistent: []
       home_page_in_toc: true
       search_bar_text: "Search, or a number: 5.13"
       use_download_button: false

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from everystep.notes import command as check
+import everystep.notes.command as check
 
 _DEFAULT_FOLDER = "every-step"
 _BOOK_EXTRA = (

@@ -85,4 +85,4 @@ def _control(name: str, values: Range, default: Any) -> Any:
     if all(isinstance(number, int) for number in (*values, default)):
         return ipywidgets.IntSlider(step=given[0] if given else 1, **common)
     step = given[0] if given else (high - low) / 100
-    return ipywidgets.FloatSlider(step=step, readout_format=".3~g", **common)
+    return ipywidgets.FloatSlider(step=step, readout_format=".3g", **common)

@@ -44,6 +44,12 @@ def prepare_fonts() -> None:
     import matplotlib.font_manager  # noqa: F401
 
 
+def private_folder() -> tempfile.TemporaryDirectory[str]:
+    """A temporary folder for a kernel's sockets, whose paths may not exceed about 100 bytes."""
+    is_short = len(tempfile.gettempdir()) < 30 or os.name != "posix"
+    return tempfile.TemporaryDirectory(dir=None if is_short else "/tmp")
+
+
 def run_cells(path: Path, sources: list[str], stop: threading.Event) -> list[list[Output]]:
     """The outputs of each cell of the notebook at path. The first failure raises."""
     outputs = []
@@ -60,7 +66,7 @@ def run_cells(path: Path, sources: list[str], stop: threading.Event) -> list[lis
 @contextmanager
 def _kernel(path: Path) -> Iterator[tuple[KernelManager, BlockingKernelClient]]:
     """A kernel in the notebook's folder, whatever kernels and profiles the user has set up."""
-    with tempfile.TemporaryDirectory() as private, tempfile.TemporaryFile() as log:
+    with private_folder() as private, tempfile.TemporaryFile() as log:
         manager = KernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             connection_file=str(Path(private, "kernel.json")),

@@ -1,0 +1,184 @@
+"""The live page in Chromium, against the real server."""
+
+import json
+import shutil
+import signal
+
+import pytest
+from books import LivePage, serving
+from playwright.sync_api import expect
+
+# The numbers of the playground's code cells.
+SYMBOL, DERIVATIVE, SLIDER, ATTEMPT, SOLUTION, LAST = range(2, 8)
+
+
+@pytest.fixture(scope="module")
+def server(playground, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    mine = shutil.copytree(playground, home / "book")  # JupyterLab saves by itself.
+    with serving(mine, home) as running:
+        yield running
+
+
+@pytest.fixture
+def live(page, server):
+    return LivePage(page, server, "playground").start()
+
+
+def test_a_cell_runs_after_those_above_it_and_its_output_is_typeset(live):
+    assert live.run(DERIVATIVE) == "passed"
+    expect(live.output(DERIVATIVE).locator("mjx-container")).to_have_text("7x6")
+    assert live.cell(DERIVATIVE).locator(".cell_output").count() == 0
+    assert live.cell(LAST).get_attribute("data-state") is None
+
+
+def test_going_back_up_restores_the_names_that_later_cells_reused(live):
+    assert live.run(LAST) == "passed"
+    assert live.run(DERIVATIVE) == "passed"
+    expect(live.output(DERIVATIVE).locator("mjx-container")).to_have_text("7x6")
+
+
+def test_an_edit_greys_the_outputs_that_rest_on_it_until_they_run(live):
+    live.cell(SYMBOL).get_by_text("Show the code").click()
+    live.type(SYMBOL, "x = sympy.Symbol('t')")
+    expect(live.cell(SYMBOL)).to_contain_text("Edited since it ran")
+    expect(live.cell(DERIVATIVE)).to_contain_text("Code above has changed")
+    expect(live.cell(DERIVATIVE).locator(".cell_output")).to_have_css("opacity", "0.35")
+    assert live.run(DERIVATIVE) == "passed"
+    expect(live.output(DERIVATIVE).locator("mjx-container")).to_have_text("7t6")
+    expect(live.output(DERIVATIVE)).to_have_css("opacity", "1")
+
+
+def test_a_failure_above_stops_the_run_but_a_failed_exercise_does_not(live):
+    live.type(ATTEMPT, "1 / 0")
+    assert live.run(ATTEMPT) == "failed"
+    assert live.run(LAST) == "passed"
+    live.type(DERIVATIVE, "undefined")
+    assert live.run(LAST) == ""
+    expect(live.notice).to_contain_text("A cell further up failed")
+    expect(live.output(DERIVATIVE)).to_contain_text("NameError")
+
+
+def test_moving_a_slider_changes_the_figure(live):
+    assert live.run(SLIDER) == "passed"
+    before, after = live.move_slider(SLIDER)
+    assert before != after
+
+
+def test_interrupt_and_restart(live):
+    live.type(LAST, "import time\nmark = 1\nprint('asleep', flush=True)\ntime.sleep(600)")
+    live.page.keyboard.press("Shift+Enter")
+    expect(live.output(LAST)).to_contain_text("asleep")
+    expect(live.status).to_contain_text("Kernel busy")
+    live.page.get_by_role("button", name="Interrupt").click()
+    expect(live.output(LAST)).to_contain_text("KeyboardInterrupt")
+    live.type(LAST, "print('mark' in dir(), power)")
+    live.run(LAST)
+    expect(live.output(LAST)).to_have_text("True 7")
+    live.page.get_by_role("button", name="Restart").click()
+    expect(live.status).to_have_text("Kernel starting")
+    live.run(LAST)
+    expect(live.output(LAST)).to_have_text("False 7")
+
+
+def test_a_kernel_that_dies_is_shown_gone_and_can_be_replaced(live):
+    live.type(DERIVATIVE, "import os\nos._exit(1)")
+    assert live.run(DERIVATIVE) == "failed"
+    expect(live.status).to_have_text("Kernel gone")
+    live.page.get_by_role("button", name="Restart").click()
+    expect(live.status).to_have_text("Kernel ready")
+    live.type(DERIVATIVE, "x**power")
+    assert live.run(SLIDER) == "passed"
+    before, after = live.move_slider(SLIDER)
+    assert before != after
+
+
+def test_a_server_that_stops_is_shown_gone(page, playground, tmp_path):
+    with serving(playground, tmp_path) as server:
+        live = LivePage(page, server, "playground").start()
+        expect(live.status).to_have_text("Kernel ready")
+        server.process.send_signal(signal.SIGINT)
+        server.process.wait(timeout=60)
+        expect(live.status).to_have_text("Kernel gone")
+        page.get_by_role("button", name="Restart").click()
+        expect(live.notice).to_contain_text("everystep serve")
+
+
+def test_leaving_the_page_ends_its_kernel(page, server):
+    def kernels():
+        return {kernel["id"] for kernel in page.request.get(f"{server.origin}/api/kernels").json()}
+
+    live = LivePage(page, server, "playground")
+    others = kernels()
+    expect(live.start().status).to_have_text("Kernel ready")
+    (mine,) = kernels() - others
+    page.goto(f"{server.origin}/book/search.html")
+    for _ in range(600):
+        if mine not in kernels():
+            break
+        page.wait_for_timeout(100)
+    assert mine not in kernels()
+
+
+def test_editors_fit_their_code_the_theme_and_a_phone(live):
+    editor = live.cell(LAST).locator(".CodeMirror")
+    short = editor.bounding_box()["height"]
+    live.type(LAST, "\n".join(f"# {'a long line ' * 20}" for _ in range(40)))
+    assert short < 100 and editor.bounding_box()["height"] > 40 * 16
+    for theme in ("light", "dark"):
+        live.page.emulate_media(color_scheme=theme)
+        expect(live.page.locator("html")).to_have_attribute("data-theme", theme)
+        ink = live.page.evaluate("getComputedStyle(document.body).color")
+        expect(editor).to_have_css("color", ink)
+        expect(editor).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    live.page.set_viewport_size({"width": 390, "height": 800})
+    live.run(SLIDER)
+    assert live.page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_chapter_opens_in_jupyterlab_with_real_sliders(page, server):
+    LivePage(page, server, "playground")
+    with page.context.expect_page() as opened:
+        page.get_by_role("button", name="JupyterLab").click()
+    lab = opened.value
+    expect(lab.locator(".jp-Notebook h1")).to_contain_text("Playground")
+    expect(lab.locator("#jp-main-statusbar")).to_contain_text("Idle")
+    lab.get_by_role("menuitem", name="Run", exact=True).click()
+    lab.get_by_text("Run All Cells", exact=True).click()
+    expect(lab.locator(".jp-Notebook .widget-slider")).to_be_attached()
+
+
+def test_the_notebook_downloads_with_its_outputs(page, server):
+    LivePage(page, server, "playground")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.suggested_filename == "playground.ipynb"
+    last = json.loads(download.value.path().read_text())["cells"][-1]
+    assert last["outputs"][0]["text"] == ["no symbol any more\n"]
+
+
+def test_without_the_token_the_page_is_refused_and_so_is_a_kernel(page, server):
+    live = LivePage(page, server, "playground")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Run live").click()
+    expect(live.notice).to_contain_text("needs its token")
+    assert page.evaluate("fetch('/api/kernels', {method: 'POST'}).then((r) => r.status)") == 403
+    page.reload()
+    assert "/login" in page.url
+
+
+@pytest.mark.parametrize("button", ["Run live", "JupyterLab"])
+def test_without_a_server_the_buttons_name_the_command(page, playground, button):
+    page.goto((playground / "_build/html/chapters/playground.html").as_uri())
+    page.get_by_role("button", name=button).click()
+    expect(page.locator(".live-notice")).to_contain_text("everystep serve")
+
+
+def test_the_static_page_has_a_still_figure_and_a_folded_solution(page, playground):
+    page.goto((playground / "_build/html/chapters/playground.html").as_uri())
+    expect(page.locator(f".tag_cell-{SLIDER} img")).to_be_visible()
+    answer = page.locator(f"details.solution .tag_cell-{SOLUTION} .cell_output")
+    expect(answer).to_be_hidden()
+    page.get_by_text("Solution", exact=True).click()
+    expect(answer).to_be_visible()
+    expect(answer).to_contain_text("42")
