@@ -1,6 +1,7 @@
 """The few array operations that the formulas are written in."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 from typing import TypeAlias
 
@@ -12,7 +13,7 @@ Array: TypeAlias = NDArray[np.floating]
 Units: TypeAlias = int | slice
 EVERY = slice(None)
 
-LARGE = 1024  # entries, from which NumPy's vector instructions repay their extra calls
+LARGE = 1024  # entries, from which the arithmetic outweighs the cost of calling NumPy
 
 
 def logistic(z: Array) -> Array:
@@ -61,15 +62,25 @@ def product(x: Array) -> Array:
 
 def mean_row(x: Array, sample_axes: int = 1) -> Array:
     """The mean of a batch's rows; a single sample is its own mean."""
-    result: Array = x if x.ndim == sample_axes else np.add.reduce(x) / len(x)
-    return result
+    if x.ndim == sample_axes:
+        return x
+    mean: Array = _equal_shares(len(x), x.dtype).dot(x) if x.ndim == 2 else x.mean(axis=0)
+    return mean
+
+
+@lru_cache(maxsize=8)
+def _equal_shares(m: int, dtype: np.dtype[np.floating]) -> Array:
+    """m times 1/m. On a small batch, a product with this is several times faster than `mean`."""
+    return np.full(m, 1 / m, dtype)
 
 
 def mean_outer(x: Array, y: Array) -> Array:
     """The matrix x yᵀ, or its mean over the rows of a batch."""
     if x.ndim == 1 or y.ndim == 1:
         return np.outer(mean_row(x), mean_row(y))
-    return x.T @ (y / len(y))
+    shares = y * (1 / len(y))
+    mean: Array = x.T.dot(shares) if x.size < LARGE else x.T @ shares  # `dot` starts sooner
+    return mean
 
 
 def as_coupling(matrix: Array) -> Array:

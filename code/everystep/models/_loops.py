@@ -58,11 +58,15 @@ def is_due(epoch: int, epochs: int, record_every: int | None) -> bool:
     return epoch == epochs or (record_every is not None and epoch % record_every == 0)
 
 
-def batches(
+def batches(x: Array, batch_size: int | None, order: NDArray[np.int64] | None) -> Iterator[Array]:
+    """One epoch's mini-batches: the rows of x, in the given order or in their own."""
+    size = batch_size or len(x)
+    for start in range(0, len(x), size):
+        yield x[start : start + size] if order is None else x.take(order[start : start + size], 0)
+
+
+def shuffled(
     m: int, batch_size: int | None, rng: np.random.Generator | None
-) -> Iterator[slice | NDArray[np.int64]]:
-    """The rows of each mini-batch in one epoch: shuffled if there is a generator."""
-    size = batch_size or m
-    order = rng.permutation(m) if rng is not None and size < m else None
-    for start in range(0, m, size):
-        yield slice(start, start + size) if order is None else order[start : start + size]
+) -> NDArray[np.int64] | None:
+    """A random order of m rows, unless there is no generator or they all go into one batch."""
+    return rng.permutation(m) if rng is not None and (batch_size or m) < m else None

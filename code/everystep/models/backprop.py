@@ -249,10 +249,10 @@ def updates(
     g = output_term(y_hat, y)
     e = hidden_term(b, w, g)
     return Network(
-        v=hidden_weight_update(e, x, eta),
-        gamma=hidden_threshold_update(e, eta),
-        w=weight_update(g, b, eta),
-        theta=threshold_update(g, eta),
+        hidden_weight_update(e, x, eta),
+        hidden_threshold_update(e, eta),
+        weight_update(g, b, eta),
+        threshold_update(g, eta),
     )
 
 

@@ -362,7 +362,7 @@ def train(
         else:
             shown = _noisy(np.tile(v, (chains, 1)), noise, rng)
             clamped, free = _both_phases(shown, net, schedule, rng)
-            dw, dtheta = weight_update(clamped, free, eta), eta * mean_row(clamped - free)
+            dw, dtheta = weight_update(clamped, free, eta), eta * (clamped - free).mean(0)
         if fixed_steps:
             dw, dtheta = eta * np.sign(dw), eta * np.sign(dtheta)
         net = Network(net.w + allowed * dw, net.theta + dtheta)

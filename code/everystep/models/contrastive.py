@@ -1,12 +1,13 @@
 """Contrastive divergence, (5.24): training an RBM with a short Gibbs chain in place of Σ_v P(v)."""
 
+from operator import iadd
 from typing import Literal, get_args
 
 import numpy as np
 
 from everystep.models._arrays import Array, bernoulli, mean_outer, mean_row
 from everystep.models._checks import checked
-from everystep.models._loops import Run, batches, counting, is_due
+from everystep.models._loops import Run, batches, counting, is_due, shuffled
 from everystep.models._states import MATRIX_LIMIT, all_states, state_counts
 from everystep.models.rbm import (
     RBM,
@@ -43,7 +44,7 @@ def weight_update(v: Array, h: Array, v_prime: Array, h_prime: Array, eta: float
 
     Shapes: v (..., d), h (..., q), v_prime (...c, d), h_prime (...c, q), eta () -> (d, q)
     """
-    return eta * (mean_outer(v, h) - mean_outer(v_prime, h_prime))
+    return mean_outer(v, eta * h) - mean_outer(v_prime, eta * h_prime)
 
 
 @checked
@@ -182,13 +183,13 @@ def train(
     run, chains = Run([0], [model]), None
     for epoch in counting(epochs, progress):
         rate = eta / (1 + decay * (epoch - 1))
-        for rows in batches(len(v), batch_size, rng):
+        for batch in batches(v, batch_size, shuffled(len(v), batch_size, rng)):
             if method == "exact":
-                delta = RBM(*(rate * part for part in exact_gradient(v[rows], *model)))
+                delta = RBM(*(rate * part for part in exact_gradient(batch, *model)))
             else:
-                delta, ends = _sampled_updates(v[rows], chains, model, steps, rate, rng)
+                delta, ends = _sampled_updates(batch, chains, model, steps, rate, rng)
                 chains = ends if method == "pcd" else None
-            model = RBM(*map(np.add, model, delta))
+            model = RBM(*map(iadd, delta, model))  # the sum goes into delta: the snapshots stay
         if is_due(epoch, epochs, record_every):
             run.record(epoch, model)
     return run

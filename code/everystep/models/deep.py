@@ -12,7 +12,7 @@ from everystep.models import boltzmann
 from everystep.models._arrays import Array, as_coupling, bernoulli, mean_outer
 from everystep.models._checks import checked
 from everystep.models._domains import DOMAINS, count
-from everystep.models._loops import Run, batches, counting, is_due
+from everystep.models._loops import Run, batches, counting, is_due, shuffled
 from everystep.models.contrastive import bias_update
 from everystep.models.machine import Machine, as_network, random_machine
 from everystep.models.meanfield import coordinate_ascent
@@ -126,10 +126,10 @@ def train(
     states = [bernoulli(np.full((chains, n), 0.5, v.dtype), rng) for n in model.W.shape]
     for epoch in counting(epochs, progress):
         rate = eta / (1 + decay * (epoch - 1))
-        for rows in batches(len(v), batch_size, rng):
-            phi = coordinate_ascent(v[rows], model.W, model.J, model.b, sweeps=sweeps).phi
+        for batch in batches(v, batch_size, shuffled(len(v), batch_size, rng)):
+            phi = coordinate_ascent(batch, model.W, model.J, model.b, sweeps=sweeps).phi
             states = list(gibbs_chain(model, *states, sweeps=steps, rng=rng))
-            delta = _masked(updates(v[rows], phi, states[0], states[1], rate), mask)
+            delta = _masked(updates(batch, phi, states[0], states[1], rate), mask)
             model = Machine(*map(np.add, model, delta))
         if is_due(epoch, epochs, record_every):
             run.record(epoch, model)

@@ -7,7 +7,7 @@ import numpy as np
 
 from everystep.models._arrays import Array
 from everystep.models._checks import checked
-from everystep.models._loops import batches, counting, is_due, refuse_divergence
+from everystep.models._loops import batches, counting, is_due, refuse_divergence, shuffled
 from everystep.models.backprop import (
     Network,
     apply_update,
@@ -146,8 +146,10 @@ def train(
     if record_every is not None:
         _measure(fit, 0, net, Samples(x, y), validation)
     for epoch in counting(epochs, progress):
-        for rows in batches(len(x), batch_size, rng):
-            net = train_step(net, x[rows], y[rows], eta, lam)
+        order = shuffled(len(x), batch_size, rng)
+        inputs, targets = batches(x, batch_size, order), batches(y, batch_size, order)
+        for batch in zip(inputs, targets, strict=True):
+            net = train_step(net, *batch, eta, lam)
         if not is_due(epoch, epochs, record_every):
             continue
         refuse_divergence(epoch, net)
