@@ -107,11 +107,15 @@ def _book(args: argparse.Namespace) -> None:
 def _serve(args: argparse.Namespace) -> None:
     from everystep.book.live.server import choose_port, serve
     from everystep.book.site.building import build, is_current
+    from everystep.book.site.files import BookError
 
     choose_port(args.port)  # Say at once that it is taken, not after the build.
     folder = _lay_out(args.folder)
-    if not is_current(folder):
-        build(folder)
+    try:
+        if not is_current(folder):
+            build(folder)
+    except BookError as error:
+        raise BookError(f"{error} To mend a notebook, run: jupyter lab {folder}") from None
     serve(folder, choose_port(args.port), open_browser=not args.no_browser)
 
 

@@ -68,6 +68,7 @@ def test_the_reference_lists_public_names_and_keeps_docstrings_as_text(monkeypat
     def shown(x: int, scale=2, *, through=len):
         """Gives a*b*c for `a*b`, if i<j."""
 
+    shown.__module__ = "everystep.example"
     module = types.ModuleType("example")
     module.__dict__.update(shown=shown, hidden=shown, __all__=["shown"])
     monkeypatch.setitem(sys.modules, "example", module)

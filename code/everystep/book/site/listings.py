@@ -55,7 +55,10 @@ def _module(module: ModuleType) -> Iterator[str]:
 
 def _entry(name: str, thing: object, fence: str, kind: str = "function") -> str:
     """One name with its signature and docstring; for a class, its public members too."""
-    text = _prose(inspect.getdoc(thing) or "")
+    home = str(getattr(thing, "__module__", "everystep"))
+    if not home.startswith("everystep"):
+        return f"{fence}{{py:data}} {name}\n\nThe one from `{home.split('.')[0]}`.\n{fence}\n"
+    text = _prose(inspect.cleandoc(thing.__doc__ or ""))  # Its own, not one from SymPy's bases.
     if isinstance(thing, property):
         kind = "property"
     elif inspect.isclass(thing):
@@ -72,7 +75,8 @@ def _members(cls: type) -> list[tuple[str, object]]:
     ours = [base for base in reversed(cls.__mro__) if base.__module__.startswith("everystep")]
     names = dict.fromkeys(name for base in ours for name in vars(base) if name[0] != "_")
     members = [(name, getattr(cls, name, None)) for name in names]
-    return [(n, m) for n, m in members if inspect.isroutine(m) or isinstance(m, property)]
+    callables = [(n, m) for n, m in members if inspect.isroutine(m) or isinstance(m, property)]
+    return [(name, member) for name, member in callables if member.__doc__]
 
 
 def _signature(thing: object) -> str:
