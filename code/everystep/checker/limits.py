@@ -20,3 +20,11 @@ NOTE_INPUTS = 50  # files that a LaTeX file brings in for their macros
 PROOF_WORK = 150_000
 PROOF_EXPONENT = 200
 PROOF_COEFFICIENT_BITS = 20_000
+
+# The mathematics of a note.
+BLOCK_LENGTH = 100_000  # characters
+NESTING = 50  # braces, brackets and operators inside one another
+MACRO_EXPANSION = 100_000  # tokens that the macros of one block produce
+DIGITS_WRITTEN = 500  # in one number
+STEPS_PER_FILE = 5_000
+DEFINITION_DEPTH = 100  # definitions that rest on one another

@@ -1,0 +1,1 @@
+"""How mathematics is typed: from a block of TeX to chains of syntax trees."""

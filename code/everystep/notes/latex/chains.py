@@ -1,0 +1,164 @@
+"""A block as chains: members joined by relations, each read on its own."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
+from everystep.notes.latex.ellipses import filled_in
+from everystep.notes.latex.grammar import Grammar
+from everystep.notes.latex.layout import Run, is_relation, runs_of
+from everystep.notes.latex.macros import Macros
+from everystep.notes.latex.scanning import atoms_of
+from everystep.notes.latex.syntax import Syntax
+from everystep.notes.latex.tokens import Place, Unread, directive, tokenize, too_deep
+from everystep.notes.statements import Block
+
+
+@dataclass(eq=False)
+class Member:
+    """One side of a relation: its syntax, or why it has none."""
+
+    tex: str
+    place: Place
+    syntax: Syntax | None = None
+    problem: str = ""
+    others: tuple[Syntax, ...] = ()  # the less usual ways to read it
+
+
+@dataclass(eq=False)
+class Chain:
+    """`a = b ≤ c`, with arrows among the relations. A missing first member has no TeX."""
+
+    members: list[Member]
+    relations: list[str]
+    displayed: bool
+    directive: str | None = None
+    role: str = ""
+    qualifiers: list[Chain] = field(default_factory=list)  # as in "…, i ≠ j"
+
+
+class Chains:
+    """Reads the blocks of one note, and remembers its macros and the words that it defines."""
+
+    def __init__(self) -> None:
+        self.macros = Macros()
+        self.words: set[str] = set()
+
+    def of(self, block: Block) -> list[Chain]:
+        order = directive(block)
+        whole = Member(block.tex.strip(), Place(block.line, block.column))
+        try:
+            atoms = atoms_of(self.macros.expand(tokenize(block)))
+            if order == "skip":
+                return [Chain([whole], [], block.displayed, order)]
+            return _arranged([self._chain(run, block, order) for run in runs_of(atoms)])
+        except (Unread, RecursionError) as error:
+            whole.problem = str(error if isinstance(error, Unread) else too_deep(whole.place))
+            return [Chain([whole], [], block.displayed, order, role="broken")]
+
+    def _chain(self, run: Run, block: Block, order: str | None) -> tuple[Chain, Run]:
+        parts, signs = split(tuple(run.atoms), is_relation)
+        relations = [sign.text for sign in signs]
+        self._learn_word(parts[0], relations[:1])
+        places = [(part or [sign])[0].place for part, sign in zip(parts, signs, strict=False)]
+        places.append((parts[-1] or signs[-1:])[0].place)
+        members = list(map(_member, map(self._with_words, parts), places))
+        return Chain(members, relations, block.displayed, order, run.role), run
+
+    def _learn_word(self, left: Atoms, relation: list[str]) -> None:
+        """`MSE := …` and `LL(D) = …` each define one name, not a product."""
+        called = bool(left) and left[-1].sort is Sort.BRACKET and left[-1].text == "("
+        letters = left[:-1] if called else left
+        if len(letters) < 2 or not all(map(_is_latin, letters)):
+            return
+        word = "".join(atom.text for atom in letters)
+        names_only = called and not any(a.is_sign("+", "-") for a in left[-1].parts[0])
+        if relation == [":="] or (relation == ["="] and names_only and word[0].isupper()):
+            self.words.add(word)
+
+    def _with_words(self, atoms: Atoms) -> Atoms:
+        if not self.words:
+            return atoms
+        found: list[Atom] = []
+        for atom in atoms:
+            parts = tuple(map(self._with_words, atom.parts))
+            found.append(replace(atom, parts=parts) if parts else atom)
+            for word in sorted(self.words, key=lambda word: (-len(word), word)):
+                last = found[-len(word) :]
+                if [a.text for a in last] == list(word) and all(map(_is_latin, last)):
+                    found[-len(word) :] = [Atom(Sort.WORD, word, last[0].place)]
+        return tuple(found)
+
+
+def _is_latin(atom: Atom) -> bool:
+    return atom.sort is Sort.LETTER and len(atom.text) == 1 and not atom.bold
+
+
+def _member(atoms: Atoms, place: Place) -> Member:
+    member = Member(tex(atoms), place)
+    try:
+        member.syntax, choices = _read(atoms, frozenset())
+    except Unread as error:
+        member.problem = str(error) if "(line" in str(error) else f"{error} ({place})"
+        return member
+    flips = [frozenset({k}) for k in range(min(choices, 4))]
+    others = []
+    for flipped in flips + [frozenset(range(choices))] * (choices > 1):
+        with suppress(Unread):
+            others.append(_read(atoms, flipped)[0])
+    member.others = tuple(other for other in dict.fromkeys(others) if other != member.syntax)
+    return member
+
+
+def _read(atoms: Atoms, flipped: frozenset[int]) -> tuple[Syntax, int]:
+    """A list, such as `a, b` before ∈, is a bracket without delimiters."""
+    grammar = Grammar(flipped)
+    if any(atom.is_sign(",") for atom in atoms):
+        return filled_in(x.Bracket("list", *grammar.listed(atoms))), grammar.choices
+    return filled_in(grammar.expression(atoms)), grammar.choices
+
+
+def _arranged(read: list[tuple[Chain, Run]]) -> list[Chain]:
+    """Qualifiers join the chain that they follow, and "where" goes before it."""
+    chains: list[Chain] = []
+    main: Chain | None = None
+    for chain, run in read:
+        trailing = main is not None and run.separator is not None
+        if main and trailing and chain.role == "where":
+            chains.insert(chains.index(main), chain)
+        elif main and trailing and (chain.role == "if" or _is_about_indices(chain, main)):
+            main.qualifiers.append(_opened(chain))
+        elif chain.relations and not (trailing and chain.role == "note"):
+            chains.append(main := chain)
+        elif len(read) == 1:
+            chains.append(chain)
+    return chains
+
+
+def _is_about_indices(chain: Chain, main: Chain) -> bool:
+    """`i ≠ j` or `k = 1, …, K` after a statement that has such a script."""
+    parts = [member.syntax for member in _opened(chain).members]
+    if not _opened(chain).relations or not all(parts):
+        return False
+    found = [symbol for part in parts if part for symbol in x.symbols(part)]
+    named = (s for m in main.members if m.syntax for s in x.symbols(m.syntax))
+    scripts = x.letters(*(item for symbol in named for item in symbol.lower + symbol.upper))
+    return all(symbol.is_plain for symbol in found) and any(s.name in scripts for s in found)
+
+
+def _opened(chain: Chain) -> Chain:
+    """A remark in brackets, as the chain that it holds."""
+    first = chain.members[0]
+    if chain.relations or not isinstance(first.syntax, x.Bracket):
+        return chain
+    comparison, *rest = first.syntax.items
+    if not isinstance(comparison, x.Comparison):
+        return chain
+    operands = list(comparison.operands)
+    if rest:
+        operands[-1] = x.Bracket("list", (operands[-1], *rest), first.syntax.separators)
+    members = [Member(first.tex, first.place, operand) for operand in operands]
+    return Chain(members, list(comparison.relations), chain.displayed, role="if")

@@ -1,0 +1,422 @@
+r"""Precedence: from nested atoms to syntax.
+
+A context-free grammar cannot say how far `\log`, `/`, `\prod` or ∂ reach, since that depends on
+what follows them. Each such doubt is a numbered choice here, with a usual reading and another.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from everystep.checker import limits
+from everystep.notes.latex import scripts
+from everystep.notes.latex import spellings as s
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.atoms import Atom, Atoms, Sort, cells, split, tex
+from everystep.notes.latex.differentials import Differential, differential, is_differential
+from everystep.notes.latex.syntax import Syntax
+from everystep.notes.latex.tokens import Unread, too_deep
+
+_TIMES = (r"\cdot", r"\times", "*")
+_SEPARATORS = {",": ",", ";": ";", r"\mid": "|", "|": "|", r"\|": "‖", r"\parallel": "‖", ":": ":"}
+_BIG = {r"\sum": "sum", r"\prod": "product", r"\int": "integral"}
+_OTHERWISE = ("otherwise", "else", "elsewhere", "other", "o.w.", "o/w", "其他", "否则", "其它")
+
+
+@dataclass
+class Grammar:
+    """Reads one member of a chain. `flipped` lists the choices to make the other way."""
+
+    flipped: frozenset[int] = frozenset()
+    choices: int = field(default=0, init=False)
+    depth: int = field(default=0, init=False)
+
+    def choose(self) -> bool:
+        """Whether to take the unusual reading at the next choice."""
+        self.choices += 1
+        return self.choices - 1 in self.flipped
+
+    def condition(self, atoms: Atoms) -> Syntax:
+        """An expression, or relations between expressions."""
+        for connective, sign in (("or", r"\lor"), ("and", r"\land")):
+            parts, joints = split(atoms, lambda a, c=connective, g=sign: a.text in (c, g))  # type: ignore[misc]
+            if joints:
+                return x.Logic(connective, tuple(map(self.condition, parts)))
+        parts, signs = split(atoms, lambda atom: atom.is_sign(*s.RELATIONS))
+        if not signs:
+            return self.expression(atoms)
+        if not all(parts):
+            raise Unread(f"{signs[0].text} lacks a side", signs[0].place)
+        return x.Comparison(tuple(map(self.expression, parts)), tuple(a.text for a in signs))
+
+    def listed(self, atoms: Atoms) -> tuple[tuple[Syntax, ...], tuple[str, ...]]:
+        """Items and the separators between them."""
+        parts, signs = split(atoms, _is_separator(atoms))
+        items = [self.condition(part) for part in parts] if atoms else []
+        return tuple(items), tuple(_SEPARATORS.get(sign.text, ",") for sign in signs)
+
+    def expression(self, atoms: Atoms) -> Syntax:
+        atoms = tuple(atom for atom in atoms if not atom.is_sign(r"\quad", "&", "\\\\"))
+        if not atoms:
+            raise Unread("an expression is missing")
+        reader = _Reader(self, atoms)
+        node = reader.sum()
+        if reader.next:
+            raise reader.puzzled()
+        return node
+
+
+def _is_separator(atoms: Atoms) -> Callable[[Atom], bool]:
+    evaluating = {id(a) for a, b in pairwise(atoms) if a.sort is Sort.BAR and b.text == "_"}
+    return lambda atom: (
+        atom.sort in (Sort.SIGN, Sort.BAR)
+        and (atom.text in _SEPARATORS or atom.text == "\\\\")
+        and id(atom) not in evaluating
+    )
+
+
+class _Reader:
+    def __init__(self, grammar: Grammar, atoms: Atoms) -> None:
+        self.grammar, self.atoms, self.at = grammar, atoms, 0
+
+    @property
+    def next(self) -> Atom | None:
+        return self.atoms[self.at] if self.at < len(self.atoms) else None
+
+    def sees(self, *signs: str) -> bool:
+        return self.next is not None and self.next.is_sign(*signs)
+
+    def take(self) -> Atom:
+        if self.next is None:
+            raise self.puzzled()
+        self.at += 1
+        return self.atoms[self.at - 1]
+
+    def puzzled(self) -> Unread:
+        if (atom := self.next) is None:
+            last = self.atoms[-1]
+            return Unread(f"something is missing after {tex((last,))[:40]}", last.place)
+        if atom.sort is Sort.BROKEN:
+            return Unread(atom.text)
+        return Unread(f"the notation {tex((atom,))[:40]} is not read here", atom.place)
+
+    def sum(self) -> Syntax:
+        terms = [self.signed()]
+        while self.sees("+", "-"):
+            terms.append(self.signed())
+        return terms[0] if len(terms) == 1 else x.Sum(tuple(terms))
+
+    def signed(self) -> Syntax:
+        negative = self.signs()
+        term = self.term()
+        return x.Negative(term) if negative else term
+
+    def signs(self) -> bool:
+        """Take any run of signs; whether they make a minus."""
+        negative = False
+        while self.sees("+", "-"):
+            negative ^= self.take().text == "-"
+        return negative
+
+    def term(self) -> Syntax:
+        left = self.product()
+        while self.sees(r"\odot"):
+            self.take()
+            left = x.Entrywise(left, self.product())
+        return left
+
+    def product(self) -> Syntax:
+        factors = [self.factor()]
+        crossed = self.sees(r"\times", "*")
+        while True:
+            if self.sees(*_TIMES):
+                dotted = self.take().text == r"\cdot"
+                factors.append(x.Dotted(self.signed_factor()) if dotted else self.signed_factor())
+            elif self.sees("/"):
+                self.take()
+                numerator = _product(factors)
+                factors = [x.Quotient(numerator, self.denominator(numerator))]
+            elif self.starts_factor():
+                factors.append(self.factor())
+            elif self.next and self.next.sort is Sort.BAR:
+                factors = [self.evaluated(_product(factors))]
+            else:
+                return x.Product(tuple(factors), crossed) if factors[1:] else factors[0]
+
+    def signed_factor(self) -> Syntax:
+        return x.Negative(self.factor()) if self.signs() else self.factor()
+
+    def denominator(self, numerator: Syntax) -> Syntax:
+        """a/bc is usually a/(bc), but 1/2 x is half of x."""
+        first = self.signed_factor()
+        numeric = isinstance(first, x.Number) and isinstance(numerator, x.Number)
+        return self.juxtaposed(first, usually=not numeric and not isinstance(first, x.Bracket))
+
+    def juxtaposed(self, first: Syntax, usually: bool) -> Syntax:
+        """The first factor, or all of the simple ones that follow it closely."""
+        if not self.starts_simple_factor() or usually == self.grammar.choose():
+            return first
+        factors = [first]
+        while self.starts_simple_factor():
+            factors.append(self.factor())
+        return _product(factors)
+
+    def evaluated(self, body: Syntax) -> Syntax:
+        following = self.atoms[self.at + 1 : self.at + 2]
+        if not following or following[0].text != "_":
+            raise self.puzzled()
+        self.take()
+        return x.Evaluated(body, self.grammar.listed(self.take().parts[0])[0])
+
+    def starts_factor(self) -> bool:
+        if (atom := self.next) is None or atom.is_script:
+            return False
+        if atom.sort is Sort.SIGN:
+            return atom.text in _BIG or atom.text in (r"\partial", r"\nabla", r"\dots")
+        return atom.sort not in (Sort.BAR, Sort.PROSE, Sort.BROKEN)
+
+    def starts_simple_factor(self) -> bool:
+        if (atom := self.next) is None or not self.starts_factor():
+            return False
+        if atom.text == r"\frac":
+            return not is_differential(atom)
+        return atom.sort not in (Sort.SIGN, Sort.WORD)
+
+    def factor(self) -> Syntax:
+        self.grammar.depth += 1
+        if self.grammar.depth > limits.NESTING:
+            raise too_deep(self.atoms[0].place)
+        try:
+            return self.postfixed(self.primary())
+        finally:
+            self.grammar.depth -= 1
+
+    def primary(self) -> Syntax:
+        if self.sees(r"\infty"):
+            return x.Label(self.take().text)
+        if self.sees(r"\pm") and tex(self.atoms[self.at :]) == r"\pm1":
+            return x.Label(self.take().text + self.take().text)
+        if not self.starts_factor() or (atom := self.next) is None:
+            raise self.puzzled()
+        if atom.sort is Sort.DIGIT:
+            return self.number()
+        self.take()
+        match atom.sort:
+            case Sort.LETTER | Sort.WORD:
+                return self.named(atom)
+            case Sort.BRACKET:
+                return self.bracket(atom)
+            case Sort.ENVIRONMENT:
+                return _environment(atom, self.grammar)
+            case Sort.COMMAND:
+                return self.command(atom)
+            case Sort.SIGN if atom.text in _BIG:
+                return self.operator(_BIG[atom.text])
+            case Sort.SIGN if atom.text == r"\dots":
+                return x.Dots()
+            case Sort.SIGN:
+                return self.gradient(atom)
+        self.at -= 1
+        raise self.puzzled()
+
+    def number(self) -> Syntax:
+        first = self.take()
+        digits = first.text
+        while self.next and (
+            self.next.sort is Sort.DIGIT or (self.sees(".") and "." not in digits)
+        ):
+            digits += self.take().text
+        if len(digits) > limits.DIGITS_WRITTEN:
+            limit = f"{limits.DIGITS_WRITTEN} digits in a number"
+            raise Unread(f"the limit of {limit} was reached", first.place)
+        return x.Number(digits.rstrip("."), first.bold)
+
+    def bracket(self, atom: Atom) -> x.Bracket:
+        if not atom.parts[0]:
+            raise Unread("these brackets are empty", atom.place)
+        return x.Bracket(atom.text + atom.closing, *self.grammar.listed(atom.parts[0]))
+
+    def take_scripts(self) -> list[Atom]:
+        taken = []
+        while self.next and (self.next.is_script or self.sees("'")):
+            taken.append(self.take())
+        return taken
+
+    def postfixed(self, node: Syntax) -> Syntax:
+        while attached := self.take_scripts() or self.sees("!"):
+            if isinstance(attached, list):
+                node = scripts.attach(node, attached, self.grammar)
+            else:
+                self.take()
+                node = x.call("factorial", node)
+        return node
+
+    def named(self, atom: Atom) -> Syntax:
+        if atom.sort is Sort.WORD and atom.text in s.OPERATOR_WORDS:
+            if self.next and self.next.is_script:
+                return self.operator(atom.text)
+        elif atom.text == r"\mathbb{E}" and self.next and self.next.text == "_":
+            return self.operator("expectation")
+        symbol = x.Symbol(atom.text, atom.bold, upright=atom.upright and atom.text in ("d", "e"))
+        if atom.sort is Sort.WORD and atom.text.lower() in s.FUNCTION_WORDS:
+            return self.function(symbol)
+        node = scripts.attach(symbol, self.take_scripts(), self.grammar)
+        called = self.next and self.next.sort is Sort.BRACKET and self.next.text in x.OPENING
+        if isinstance(node, x.Symbol) and called:
+            return x.Application(node, self.bracket(self.take()))
+        return node
+
+    def function(self, word: x.Symbol) -> Syntax:
+        r"""`\log_2 x`, `\sin^2 x`, `\exp(-x)`, `\ln 2\pi`."""
+        attached = self.take_scripts()
+        raised = [atom for atom in attached if atom.text == "^" and not scripts.is_prime(atom)]
+        head = scripts.attach(word, [atom for atom in attached if atom not in raised], self.grammar)
+        if not isinstance(head, x.Symbol) or not (self.starts_factor() or self.sees("-")):
+            raise self.puzzled()
+        if self.next and self.next.sort is Sort.BRACKET and self.next.text in (*x.OPENING, ""):
+            node: Syntax = self.bracketed_call(head)
+        else:
+            first = self.signed_factor()
+            argument = self.juxtaposed(first, usually=not _is_closed(first))
+            if self.sees("/") and self.grammar.choose():
+                self.take()
+                argument = x.Quotient(argument, self.factor())
+            node = x.Application(head, x.Bracket("", (argument,)))
+        if raised and tex(raised[0].parts[0]).startswith("-"):
+            raise Unread(f"the inverse of {word.stem} is not read", raised[0].place)
+        return scripts.attach(node, raised, self.grammar)
+
+    def bracketed_call(self, head: x.Symbol) -> Syntax:
+        r"""In `\log(1+x)^2` the square is usually of the logarithm; in `\log(1-p)^n`, inside."""
+        bracket = self.bracket(self.take())
+        if self.next and self.next.text == "^" and head.stem.lower() in ("log", "ln", "det", "tr"):
+            squared = tex(self.next.parts[0]) == "2" and head.stem.lower() != "tr"
+            if squared == self.grammar.choose():
+                inside = self.juxtaposed(self.postfixed(bracket), usually=False)
+                return x.Application(head, x.Bracket("", (inside,)))
+        return x.Application(head, bracket)
+
+    def command(self, atom: Atom) -> Syntax:
+        expression = self.grammar.expression
+        if not atom.parts[0] or (atom.text != r"\sqrt" and not atom.parts[1]):
+            raise Unread(f"{atom.text} has an empty argument", atom.place)
+        if atom.text == r"\sqrt":
+            degree = expression(atom.parts[1]) if atom.parts[1] else x.Number("2")
+            root = x.Bracket("", (expression(atom.parts[0]),))
+            return x.Power(root, x.Quotient(x.Number("1"), degree))
+        if atom.text == r"\binom":
+            return x.call("binomial", *map(expression, atom.parts))
+        if (found := differential(atom, expression)) is not None:
+            return found.of(found.body or self.operand(usually_all=True))
+        return x.Quotient(*map(expression, atom.parts))
+
+    def gradient(self, sign: Atom) -> Syntax:
+        r"""`\nabla_w L`, `\nabla^2 f(x)`, `\partial_w h`, and `\partial L / \partial w`."""
+        below, above = self.limits()
+        order = x.constant(above) if above else 1
+        if len(below) > 1 or order not in (1, 2):
+            raise Unread("this derivative is not read", sign.place)
+        if sign.text == r"\nabla":
+            body = self.operand(usually_all=False)
+            if isinstance(body, x.Transposed) and isinstance(body.base, x.Application | x.Symbol):
+                return x.Transposed(x.Gradient(body.base, next(iter(below), None), int(order)))
+            return x.Gradient(body, below[0] if below else None, int(order))
+        if below:
+            return Differential(None, below * int(order)).of(self.operand(usually_all=False))
+        body = self.factor()
+        if order != 1 or [a.text for a in self.atoms[self.at :][:2]] != ["/", r"\partial"]:
+            raise Unread("a lone ∂ is not read", sign.place)
+        self.at += 2
+        return x.Derivative(body, self.factor())
+
+    def operand(self, usually_all: bool) -> Syntax:
+        """What a derivative acts on: the next factor, or the rest of the term."""
+        start = self.at
+        first = self.signed_factor()
+        if not (self.starts_factor() or self.sees(*_TIMES, "/")):
+            return first
+        named = isinstance(first, x.Application | x.Symbol) or (
+            isinstance(first, x.Transposed) and isinstance(first.base, x.Application)
+        )
+        closed = isinstance(first, x.Bracket | x.Application) and self.sees(*_TIMES)
+        if (not closed and (usually_all or not named)) == self.grammar.choose():
+            return first
+        self.at = start
+        return self.signed()
+
+    def limits(self) -> tuple[tuple[Syntax, ...], Syntax | None]:
+        below: tuple[Syntax, ...] = ()
+        above = None
+        for script in self.take_scripts():
+            if not script.parts or not script.parts[0]:
+                continue
+            if script.text == "_":
+                below += self.grammar.listed(script.parts[0])[0]
+            else:
+                above = self.grammar.expression(script.parts[0])
+        return below, above
+
+    def operator(self, name: str) -> Syntax:
+        below, above = self.limits()
+        if name == "expectation" and self.next and self.next.sort is Sort.BRACKET:
+            bracket = self.bracket(self.take())
+            if bracket.pair == "[]" or not self.starts_factor():
+                return x.Operator(name, below, above, bracket)
+            self.at -= 1
+        body = self.signed()
+        if name != "product" or not isinstance(body, x.Product):
+            return x.Operator(name, below, above, body)
+        # Factors that lack the index are repeated if they are inside the product.
+        bound = x.letters(*(b.operands[0] if isinstance(b, x.Comparison) else b for b in below))
+        inside = [k for k, part in enumerate(body.factors) if bound & scripts.unbound(part)]
+        cut = max(inside, default=len(body.factors)) + 1
+        rest = body.factors[cut:]
+        if not rest or isinstance(x.undotted(rest[0]), x.Operator) == self.grammar.choose():
+            return x.Operator(name, below, above, body)
+        return x.Product((x.Operator(name, below, above, _product(body.factors[:cut])), *rest))
+
+
+def _product(factors: Sequence[Syntax]) -> Syntax:
+    return factors[0] if len(factors) == 1 else x.Product(tuple(factors))
+
+
+def _is_closed(node: Syntax) -> bool:
+    """Whether it looks like a whole argument: a fraction, a call, or something in bars."""
+    return isinstance(node, x.Quotient | x.Bracket | x.Operator)
+
+
+def _environment(atom: Atom, grammar: Grammar) -> Syntax:
+    rows = [[_trimmed(cell) for cell in row] for row in cells(atom.parts[0])]
+    rows = [[cell for cell in row if cell] for row in rows if any(row)]
+    conditional = any(a.is_sign(*s.RELATIONS) for a in atom.parts[0])
+    if rows and (atom.text in ("cases", "dcases") or conditional):
+        return x.Piecewise(tuple(_branch(row, grammar) for row in rows))
+    if not rows or (atom.text not in s.MATRICES and atom.text != "array"):
+        raise Unread(f"the environment {atom.text} is not read here", atom.place)
+    matrix = x.Matrix(tuple(tuple(map(grammar.expression, row)) for row in rows))
+    delimiter = s.MATRICES.get(atom.text, "")
+    return x.Bracket(delimiter * 2, (matrix,)) if "|" in delimiter else matrix
+
+
+def _trimmed(cell: Atoms) -> Atoms:
+    while cell and cell[-1].is_sign(",", ".", ";", r"\quad"):
+        cell = cell[:-1]
+    return cell
+
+
+def _branch(row: list[Atoms], grammar: Grammar) -> tuple[Syntax, Syntax | None]:
+    atoms = tuple(atom for cell in row for atom in cell)
+    breaks = (k for k, a in enumerate(atoms) if a.sort is Sort.PROSE or a.is_sign(",", r"\quad"))
+    end = len(row[0]) if len(row) > 1 else next(breaks, len(atoms))
+    value, rest = grammar.expression(atoms[:end]), atoms[end:]
+    words = "".join(atom.text for atom in rest if atom.sort is not Sort.SIGN).lower()
+    if words.replace(" ", "").rstrip(".") in (word.rstrip(".") for word in _OTHERWISE):
+        return value, None
+    while rest and (rest[0].sort is Sort.PROSE or rest[0].is_sign(",", r"\quad")):
+        rest = rest[1:]
+    if not rest:
+        raise Unread("a case lacks its condition", atoms[0].place)
+    conditions, _ = grammar.listed(rest)
+    return value, conditions[0] if len(conditions) == 1 else x.Logic("and", conditions)

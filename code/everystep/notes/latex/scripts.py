@@ -1,0 +1,172 @@
+"""Subscripts and superscripts: indices, labels, primes, transposes and powers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from everystep.checker import limits
+from everystep.checker.tree import Node
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
+from everystep.notes.latex.syntax import Syntax
+from everystep.notes.latex.tokens import Unread, too_deep
+
+if TYPE_CHECKING:
+    from everystep.notes.latex.grammar import Grammar
+
+_MARKS = ("*", "+", "-", r"\dagger", r"\odot", r"\perp", r"\pm", r"\sharp")
+_WORDS = ("new", "old")
+
+
+def attach(base: Syntax, attached: list[Atom], grammar: Grammar) -> Syntax:
+    """The base with its scripts. On a name, indices come before powers, whatever the order."""
+    if len(attached) > limits.NESTING:
+        raise too_deep(attached[0].place)
+    if isinstance(base, x.Symbol):
+        base, attached = _into_name(base, attached, grammar)
+    for script in sorted(attached, key=lambda atom: _applies_last(atom, attached)):
+        if script.is_sign("'") or is_prime(script):
+            base = x.Primed(base)
+        elif script.text == "_":
+            base = x.Subscripted(base, _subscript(script.parts[0], grammar))
+        else:
+            base = _raised(base, script.parts[0], grammar)
+    return base
+
+
+def is_prime(script: Atom) -> bool:
+    return len(script.parts[0]) == 1 and script.parts[0][0].is_sign("'")
+
+
+def unbound(node: Node) -> set[str]:
+    """The letters in it that no sum or product in it binds."""
+    found = set().union(*map(unbound, node.children))
+    if isinstance(node, x.Operator):
+        return found - bound_by(node)
+    return found | {name} if (name := x.letter(node)) else found
+
+
+def bound_by(operator: x.Operator) -> set[str]:
+    """The letters that an operator may bind."""
+    found: set[str] = set()
+    for item in operator.below:
+        if not isinstance(item, x.Comparison):
+            found |= x.letters(item)
+        elif len(item.operands) > 2:
+            found |= x.letters(*item.operands[1:-1])
+        elif not found or item.relations[0] in ("=", r"\in"):
+            found |= x.letters(item.operands[0])
+    return found
+
+
+def _applies_last(script: Atom, attached: list[Atom]) -> bool:
+    """A norm is taken before its power, but an entry after a transpose or an inverse."""
+    if script.text != "^":
+        return script.is_sign("'")
+    return not (_transposition(script.parts[0]) or tex(script.parts[0]) == "-1")
+
+
+def _into_name(
+    symbol: x.Symbol, attached: list[Atom], grammar: Grammar
+) -> tuple[x.Symbol, list[Atom]]:
+    """Take the scripts that belong to the name; return the others."""
+    others = []
+    for script in attached:
+        if script.is_sign("'"):
+            symbol = symbol.changed(primes=symbol.primes + 1)
+        elif script.text == "_":
+            symbol = symbol.changed(lower=symbol.lower + _subscript(script.parts[0], grammar))
+        else:
+            symbol, rest = _superscript(symbol, script.parts[0], grammar)
+            others += [Atom(Sort.COMMAND, "^", script.place, (rest,))] if rest else []
+    return symbol, others
+
+
+def _superscript(symbol: x.Symbol, atoms: Atoms, grammar: Grammar) -> tuple[x.Symbol, Atoms]:
+    """Peel primes, marks and a bracketed index off the front."""
+    if "".join(atom.text for atom in atoms) in _WORDS:
+        return symbol.changed(marks=symbol.marks + tex(atoms)), ()
+    while atoms and symbol != x.Symbol("e", upright=symbol.upright):
+        first, rest = atoms[0], atoms[1:]
+        ends = not rest or bool(_transposition(rest)) or tex(rest) in ("2", "-1")
+        if first.is_sign("'"):
+            symbol = symbol.changed(primes=symbol.primes + 1)
+        elif first.is_sign(*_MARKS) and (not rest or (ends and first.text not in "+-")):
+            symbol = symbol.changed(marks=symbol.marks + first.text)
+        elif first.sort in (Sort.WORD, Sort.PROSE) and ends and first.text.isalnum():
+            symbol = symbol.changed(marks=symbol.marks + first.text)
+        elif first.sort is Sort.BRACKET and ends and (upper := _upper_index(first, grammar)):
+            symbol = symbol.changed(upper=symbol.upper + upper)
+        else:
+            break
+        atoms = rest
+    return symbol, atoms
+
+
+def _upper_index(bracket: Atom, grammar: Grammar) -> tuple[Syntax, ...]:
+    """(i), [l] and (t+1) index or label; (1-y) is an exponent."""
+    inside = bracket.parts[0]
+    if bracket.text not in ("(", "[", r"\langle") or not inside:
+        return ()
+    if (word := "".join(atom.text for atom in inside)) in _WORDS or inside[0].sort is Sort.WORD:
+        return (x.Label(word),)
+    items, _ = grammar.listed(inside)
+    for item in items:
+        match item:
+            case x.Number() | x.Symbol(lower=()):
+                continue
+            case x.Sum((x.Symbol(lower=()), step)) if x.constant(step) is not None:
+                continue
+        return ()
+    return items
+
+
+def _transposition(atoms: Atoms) -> Atom | None:
+    if len(atoms) == 1 and (atoms[0].text in (r"\top", "T") or _is_upright_t(atoms[0])):
+        return atoms[0]
+    return None
+
+
+def _is_upright_t(atom: Atom) -> bool:
+    return atom.text == "t" and atom.upright
+
+
+def _raised(base: Syntax, atoms: Atoms, grammar: Grammar) -> Syntax:
+    if not atoms:
+        return base
+    if sign := _transposition(atoms):
+        return x.Transposed(base, plain=sign.text == "T" and not sign.upright and not sign.bold)
+    if atoms[0].is_sign("-") and (sign := _transposition(atoms[1:])):
+        if sign.text != "T" or sign.upright or any(symbol.bold for symbol in x.symbols(base)):
+            return x.Transposed(x.Power(base, x.Negative(x.Number("1"))))
+    return x.Power(base, grammar.expression(atoms))
+
+
+def _subscript(atoms: Atoms, grammar: Grammar) -> tuple[Syntax, ...]:
+    """`ij`, `i,j` and `i+1,j` each hold two items. What is no expression is a label."""
+    if len(atoms) == 1 and atoms[0].sort is Sort.BRACKET and atoms[0].text == "(":
+        return (x.Label(tex(atoms)),)
+    parts, commas = split(atoms, lambda atom: atom.is_sign(","))
+    items: list[Syntax] = []
+    for part in filter(None, parts):
+        if len(part) == 1 and part[0].is_sign(":", r"\cdot", "*"):
+            items.append(x.Label(":"))
+        elif len(part) == 2 and sum(atom.is_sign(":", r"\cdot", "*") for atom in part) == 1:
+            items += [*_subscript(part[:1], grammar), *_subscript(part[1:], grammar)]
+        elif all(atom.sort in (Sort.WORD, Sort.PROSE) or atom.upright for atom in part):
+            items.append(x.Label("".join(atom.text for atom in part)))
+        else:
+            items += _items(part, grammar, is_alone=not commas)
+    return tuple(items)
+
+
+def _items(atoms: Atoms, grammar: Grammar, is_alone: bool) -> list[Syntax]:
+    try:
+        node = grammar.condition(atoms)
+    except Unread:
+        return [x.Label(tex(atoms))]
+    if isinstance(node, x.Application) and x.linear(node.bracket) and is_alone:
+        return [node.head, x.unbracketed(node.bracket)] if node.head.stem in "ijk" else [node]
+    if not isinstance(node, x.Product) or (not is_alone and x.linear(node)):
+        return [node]
+    return [x.unbracketed(factor) for factor in node.factors]

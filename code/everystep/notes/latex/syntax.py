@@ -1,0 +1,302 @@
+"""Mathematics as it is written, before anything is known about its names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from everystep.checker.tree import Node
+
+
+class Syntax(Node):
+    """A piece of notation."""
+
+
+class Number(Syntax):
+    digits: str
+    bold: bool = False
+
+
+class Dots(Syntax):
+    """An ellipsis."""
+
+
+class Label(Syntax):
+    """Words or marks that can only be part of a name; `:` stands for a whole row or column."""
+
+    text: str
+
+
+class Symbol(Syntax):
+    r"""A letter or a word with the scripts that may be indices: `\hat{x}_{ij}^{(k)}`.
+
+    `marks` are the superscripts that are surely part of the name, such as a star.
+    """
+
+    stem: str
+    bold: bool = False
+    lower: tuple[Syntax, ...] = ()
+    upper: tuple[Syntax, ...] = ()
+    primes: int = 0
+    marks: str = ""
+    upright: bool = False
+
+    @property
+    def name(self) -> str:
+        """Its name without the scripts that may be indices."""
+        return self.stem + "'" * self.primes + (f"^{{{self.marks}}}" if self.marks else "")
+
+    @property
+    def is_word(self) -> bool:
+        return len(self.stem.rstrip()) > 1 and not self.stem.startswith("\\")
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.bold or self.lower or self.upper or self.is_word)
+
+    @cached_property
+    def bare(self) -> Symbol:
+        return self.changed(lower=(), upper=())
+
+    def changed(self, **fields: Any) -> Symbol:
+        return replace(self, **fields)  # type: ignore[type-var]
+
+
+class Negative(Syntax):
+    operand: Syntax
+
+
+class Sum(Syntax):
+    terms: tuple[Syntax, ...]
+
+
+class Product(Syntax):
+    """`crossed` tells the sizes 2 × n from the size 2n."""
+
+    factors: tuple[Syntax, ...]
+    crossed: bool = False
+
+
+class Dotted(Syntax):
+    """A factor after a dot, which between two vectors means their inner product."""
+
+    factor: Syntax
+
+
+class Entrywise(Syntax):
+    """The product written ⊙."""
+
+    left: Syntax
+    right: Syntax
+
+
+class Quotient(Syntax):
+    numerator: Syntax
+    denominator: Syntax
+
+
+class Power(Syntax):
+    base: Syntax
+    exponent: Syntax
+
+
+class Transposed(Syntax):
+    """`plain` is for an italic T, which may be an exponent instead."""
+
+    base: Syntax
+    plain: bool = False
+
+
+class Primed(Syntax):
+    base: Syntax
+
+
+class Subscripted(Syntax):
+    """A bracket or a call with a subscript: an entry, or the order of a norm."""
+
+    base: Syntax
+    lower: tuple[Syntax, ...]
+
+
+class Bracket(Syntax):
+    """`pair` is the two delimiters, and `separators` stand between the items."""
+
+    pair: str
+    items: tuple[Syntax, ...]
+    separators: tuple[str, ...] = ()
+
+
+class Application(Syntax):
+    """A name before a bracket: a call, or else a product."""
+
+    head: Symbol
+    bracket: Bracket
+
+
+class Operator(Syntax):
+    """Σ, Π, max, 𝔼, ∫ and their kin, with what stands below and above them.
+
+    A list with an ellipsis is the operator "row" or "column".
+    """
+
+    name: str
+    below: tuple[Syntax, ...]
+    above: Syntax | None
+    body: Syntax
+
+
+class Derivative(Syntax):
+    body: Syntax
+    variable: Syntax
+
+
+class Gradient(Syntax):
+    """∇ of the first or second order."""
+
+    body: Syntax
+    variable: Syntax | None
+    order: int = 1
+
+
+class Evaluated(Syntax):
+    """An expression with a bar after it, and the values under that bar."""
+
+    body: Syntax
+    values: tuple[Syntax, ...]
+
+
+class Matrix(Syntax):
+    rows: tuple[tuple[Syntax, ...], ...]
+
+
+class Piecewise(Syntax):
+    """Values and their conditions; None is "otherwise"."""
+
+    branches: tuple[tuple[Syntax, Syntax | None], ...]
+
+
+class Comparison(Syntax):
+    operands: tuple[Syntax, ...]
+    relations: tuple[str, ...]
+
+
+class Logic(Syntax):
+    connective: str
+    operands: tuple[Syntax, ...]
+
+
+def call(word: str, *arguments: Syntax) -> Application:
+    return Application(Symbol(word), Bracket("()", arguments, (",",) * (len(arguments) - 1)))
+
+
+def unbracketed(node: Syntax) -> Syntax:
+    while isinstance(node, Bracket) and node.pair in GROUPING and len(node.items) == 1:
+        node = node.items[0]
+    return node
+
+
+GROUPING = ("()", "[]", r"\{\}", "")
+OPENING = ("(", "[", r"\{")
+
+
+def undotted(node: Syntax) -> Syntax:
+    return node.factor if isinstance(node, Dotted) else node
+
+
+def symbols(node: Node) -> Iterator[Symbol]:
+    return (part for part in node.walk() if isinstance(part, Symbol))
+
+
+def letter(node: Node | None) -> str | None:
+    """The name of a plain letter, which could be an index or a size."""
+    return node.name if isinstance(node, Symbol) and node.is_plain else None
+
+
+def letters(*nodes: Node) -> set[str]:
+    return {name for node in nodes for part in node.walk() if (name := letter(part))}
+
+
+def substituted(node: Syntax, replacements: dict[Syntax, Syntax]) -> Syntax:
+    if node in replacements:
+        return replacements[node]
+    return node.map(lambda child: substituted(child, replacements))
+
+
+def linear(node: Syntax) -> dict[str, int] | None:
+    """The whole coefficient of each letter, and the constant under "", if it is such a sum."""
+    match node := unbracketed(node):
+        case Number(digits) if digits.isdigit():
+            return {"": int(digits)}
+        case Symbol() if node.is_plain:
+            return {node.name: 1}
+        case Negative(operand):
+            return combined((-1, linear(operand)))
+        case Product((Number(digits), operand)) if digits.isdigit():
+            return combined((int(digits), linear(operand)))
+        case Sum(terms):
+            return combined(*((1, linear(term)) for term in terms))
+    return None
+
+
+def combined(*scaled: tuple[int, dict[str, int] | None]) -> dict[str, int] | None:
+    total: dict[str, int] = {}
+    for factor, form in scaled:
+        if form is None:
+            return None
+        for name, count in form.items():
+            total[name] = total.get(name, 0) + factor * count
+    return {name: count for name, count in total.items() if count}
+
+
+def constant(node: Syntax) -> Fraction | None:
+    """The value of a number, with its sign."""
+    match unbracketed(node):
+        case Number(digits):
+            return Fraction(digits)
+        case Negative(operand) if (value := constant(operand)) is not None:
+            return -value
+    return None
+
+
+def written(node: Node) -> str:
+    """Short TeX for a name or a script, the same however it was typed."""
+    match node:
+        case Number(text) | Label(text):
+            return text
+        case Symbol(_, bold, lower, upper):
+            name = rf"\boldsymbol{{{node.name}}}" if bold else node.name
+            return name + scripts(lower, upper)
+        case Negative(operand):
+            return "-" + written(operand)
+        case Sum(terms):
+            return "+".join(map(written, terms)).replace("+-", "-")
+        case Product(factors):
+            return " ".join(map(written, factors))
+        case Power(base, exponent):
+            return f"{written(base)}^{{{written(exponent)}}}"
+        case Application(head, bracket):
+            return written(head) + written(bracket)
+        case Bracket(_, items, separators):
+            pairs = zip(items, (*separators, ""), strict=False)
+            return "(" + "".join(written(item) + after for item, after in pairs) + ")"
+        case Comparison((left, right), (relation,)):
+            return f"{written(left)} {relation} {written(right)}"
+        case Dotted(factor):
+            return written(factor)
+        case Dots():
+            return "…"
+    return f"{type(node).__name__.lower()}({','.join(map(written, node.children))})"
+
+
+def scripts(lower: tuple[Syntax, ...], upper: tuple[Syntax, ...] = ()) -> str:
+    below, above = (",".join(map(written, items)) for items in (lower, upper))
+    return (f"_{{{below}}}" if lower else "") + (f"^{{({above})}}" if upper else "")
+
+
+def digits_apart(items: tuple[Syntax, ...]) -> tuple[Syntax, ...]:
+    """The subscript 12 as the two indices 1 and 2."""
+    groups = (map(Number, item.digits) if isinstance(item, Number) else [item] for item in items)
+    return tuple(part for group in groups for part in group)

@@ -1,0 +1,1 @@
+"""What the mathematics means: from syntax to the checker's trees and theories."""

@@ -1,0 +1,337 @@
+"""Sums, products and extremes: over an index, over states, and over a set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import SCALAR
+from everystep.checker.theory import Domain
+from everystep.checker.tree import ONE, Expr
+from everystep.checker.verdicts import Malformed
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.scripts import unbound
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning import conditions, matrices, names, probability, sets
+from everystep.notes.meaning.context import Context, shadowed
+from everystep.notes.meaning.scope import Axis, Key, Origin, Quantity, Value
+
+Inside = Callable[[], Value]
+_REDUCTIONS: dict[str, t.Reduction] = {
+    "sum": "sum",
+    "product": "product",
+    "max": "max",
+    "min": "min",
+}
+_STATES = {Domain.BINARY: (0, 1), Domain.SPIN: (-1, 1)}
+_ONE = x.Number("1")
+
+
+@dataclass
+class Variable:
+    """One variable under the sign, with what is said of it there."""
+
+    symbol: Symbol
+    low: Syntax | None = None
+    high: Syntax | None = None
+    group: Syntax | None = None
+    tests: list[Syntax] = field(default_factory=list)
+
+
+def operator(c: Context, node: x.Operator) -> Value:
+    if node.name == "expectation":
+        return c.value(probability.expectation(c, node))
+    if node.name not in (*_REDUCTIONS, "row", "column"):
+        raise Unread(f"{'an integral' if node.name == 'integral' else node.name} is not read")
+    if x.Label(r"\infty") in (node.above, *(p for item in node.below for p in item.walk())):
+        raise Unread("an infinite sum or product is not read")
+    inside: Inside = partial(c.value, node.body)
+    for variable in reversed(_variables(c, node)):
+        inside = partial(_bind, c, node, variable, inside)
+    if node.name == "sum" and any(map(probability.is_probability, _heads(c, node.body))):
+        c.remarks.doubts.append("what the probabilities in this sum add up to is not stated")
+    return inside()
+
+
+def _heads(c: Context, body: Syntax) -> list[Symbol]:
+    """The functions that it calls and that have no definition."""
+    heads = (part.head for part in body.walk() if isinstance(part, x.Application))
+    defined = {key.name for key, formulas in c.scope.formulas.items() for f in formulas if f.body}
+    return [head for head in heads if head.name not in defined and not names.find(c, head)]
+
+
+def _variables(c: Context, node: x.Operator) -> list[Variable]:
+    found: list[Variable] = []
+    for item in node.below or _implied(c, node):
+        match item := x.unbracketed(item):
+            case Symbol():
+                found.append(Variable(item))
+            case x.Product(parts) | x.Bracket(_, parts) if all(
+                isinstance(p, Symbol) for p in parts
+            ):
+                found += [Variable(part) for part in parts if isinstance(part, Symbol)]
+            case x.Comparison():
+                _add_comparison(c, node, item, found)
+            case _:
+                raise Unread(f"the range {x.written(item)} is not read")
+    for variable in found:
+        variable.high = variable.high or node.above
+    return found
+
+
+def _implied(c: Context, node: x.Operator) -> tuple[Syntax, ...]:
+    """A bare Σ runs over the one index of its body that is not otherwise in use."""
+    scripts = x.letters(*(item for s in x.symbols(node.body) for item in s.lower + s.upper))
+    letters = (scripts & unbound(node.body)) - c.bound.keys()
+    if len(letters) != 1:
+        raise Unread("say which index this sum or product runs over")
+    (letter,) = letters
+    return (Symbol(letter.rstrip("'"), primes=letter.count("'")),)
+
+
+def _add_comparison(
+    c: Context, node: x.Operator, test: x.Comparison, found: list[Variable]
+) -> None:
+    first, *_, last = test.operands
+    is_new = isinstance(first, Symbol) and all(first != known.symbol for known in found)
+    bare = [v for v in found if not (v.low or v.group or v.tests)]
+    if len(test.operands) > 2 and set(test.relations) <= {"<", r"\le"}:
+        found += _between(test)
+    elif is_new and test.relations[0] == "=" and isinstance(first, Symbol) and first.is_plain:
+        low, high = sets.counted(last) or (test.operands[1], None)
+        found.append(Variable(first))
+        for variable in (*bare, found[-1]):
+            variable.low, variable.high = low, high
+        if len(test.operands) > 2:
+            raise Unread("this range is not read")
+    elif is_new and test.relations == (r"\in",) and isinstance(first, Symbol):
+        found.append(Variable(first))
+        for variable in (*bare, found[-1]):
+            variable.group = last
+    elif found:
+        found[-1].tests.append(test)
+    else:
+        found += _compared(c, node, test)
+
+
+def _between(test: x.Comparison) -> list[Variable]:
+    """1 ≤ i < j ≤ n."""
+    low, *middle, high = test.operands
+    if not all(map(x.letter, middle)):
+        raise Unread("this range is not read")
+    high = x.Sum((high, x.Negative(_ONE))) if test.relations[-1] == "<" else high
+    found = []
+    for symbol, before, relation in zip(middle, test.operands, test.relations, strict=False):
+        assert isinstance(symbol, Symbol)
+        found.append(Variable(symbol, x.Sum((before, _ONE)) if relation == "<" else before, high))
+    return found
+
+
+def _compared(c: Context, node: x.Operator, test: x.Comparison) -> list[Variable]:
+    """Under l ≠ j or i < j, the second letter is bound too if it means nothing outside."""
+    first, second = test.operands[0], test.operands[-1]
+    if not isinstance(first, Symbol) or len(test.operands) > 2:
+        raise Unread("this range is not read")
+    if not first.is_plain:
+        return [Variable(_own_index(first), tests=[test])]
+
+    def is_outer(symbol: Syntax) -> bool:
+        known = c.scope.quantities.get(Key(name := x.letter(symbol) or ""))
+        taken = name in c.bound or name in c.loose_letters or bool(known and known.is_size)
+        return taken or name not in unbound(node.body)
+
+    if isinstance(second, Symbol) and not is_outer(second):
+        both = [Variable(first), Variable(second, tests=[test])]
+        return both[1:] if first.name in c.bound else both
+    match test.relations[0]:
+        case r"\le" if not node.above:
+            return [Variable(first, high=second)]
+        case "<" if not node.above:
+            return [Variable(first, high=x.Sum((second, x.Negative(_ONE))))]
+        case r"\ge":
+            return [Variable(first, low=second)]
+        case ">":
+            return [Variable(first, low=x.Sum((second, _ONE)))]
+    return [Variable(first, tests=[test])]
+
+
+def _own_index(symbol: Symbol) -> Symbol:
+    """The i of y_i = 1, or of x_i ∈ M."""
+    scripts = symbol.lower + symbol.upper
+    if len(scripts) != 1 or not isinstance(scripts[0], Symbol) or not scripts[0].is_plain:
+        raise Unread(f"a range over {names.shown(symbol)} is not read")
+    return scripts[0]
+
+
+def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> Value:
+    symbol, group = variable.symbol, variable.group
+    if group and (ends := sets.counted(group)):
+        variable.low, variable.high, variable.group = *ends, None
+        group = None
+    if variable.low or variable.high:
+        return _over_index(c, node, variable, inside)
+    if node.name == "sum" and (states := _states(c, variable)):
+        return _over_states(c, variable, *states, inside)
+    in_scripts = x.letters(*(i for s in x.symbols(node.body) for i in s.lower + s.upper))
+    if symbol.is_plain and (symbol.name in in_scripts or _counts(c, symbol.name)):
+        return _over_index(c, node, variable, inside)
+    if group and (symbol.lower or symbol.upper):
+        variable.symbol = _own_index(symbol)
+        return _over_index(c, node, variable, inside)
+    if node.name in ("max", "min") and not group:
+        raise Unread(f"a {node.name} over a real variable is not read")
+    return _over_values(c, node, variable, inside)
+
+
+def _counts(c: Context, letter: str) -> bool:
+    return letter.rstrip("'") in "ijkl" or letter in c.scope.letter_ranges
+
+
+def _over_index(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> Value:
+    if not (letter := x.letter(variable.symbol)):
+        raise Unread(f"a range over {names.shown(variable.symbol)} is not read")
+    members = sets.named(c, variable.group) if variable.group else None
+    stated = c.scope.letter_ranges.get(letter.rstrip("'"), (ONE, None))
+    c.bound_letters |= x.letters(*filter(None, [variable.high])) - c.script_letters
+    low = _lower_bound(c, variable.low) if variable.low else stated[0]
+    high = c.scalar(variable.high) if variable.high else stated[1]
+    with c.counting(letter, low, high) as (counter, high):
+        tests = [c.condition(test) for test in variable.tests]
+        if members:
+            c.place(t.Ref(letter), members.axis)
+            tests.append(t.Relation("=", members.holds(t.Ref(letter)), ONE))
+        body = inside()
+    if node.name in ("row", "column"):
+        return _listed(c, node.name, letter, low, high, body)
+    _reject_stray(c, node, letter, body.expr)
+    if low.free and c.scope.is_fixed(low) and counter.high and c.scope.is_fixed(high):
+        c.ranges.conditions.append(t.Relation("<=", low, t.Add((high, ONE))))
+    if node.name != "sum" and body.shape != SCALAR:
+        raise Unread(f"a {node.name} of vectors or matrices is not read")
+    known = c.scope.quantities.get(Key(letter))
+    expr = _seen_through(c, body.expr, known, t.Ref(letter))
+    where = conditions.all_of(tests) if tests else None
+    return Value(t.Reduce(_REDUCTIONS[node.name], letter, low, high, expr, where), body.shape)
+
+
+def _lower_bound(c: Context, low: Syntax) -> Expr:
+    usual = {name for name in x.letters(low) if name in ("i", "j")}
+    c.script_letters |= usual
+    c.bound_letters |= x.letters(low) - c.script_letters - c.bound.keys()
+    return c.scalar(low)
+
+
+def _listed(c: Context, direction: str, letter: str, low: Expr, high: Expr, item: Value) -> Value:
+    if low != ONE:
+        raise Unread("a list with an ellipsis is read only if it counts from 1")
+    return matrices.stacked(c, direction, letter, high, item)
+
+
+def _reject_stray(c: Context, node: x.Operator, letter: str, body: Expr) -> None:
+    if letter in body.free or letter in x.letters(node.body) or node.name in ("max", "min"):
+        return
+    free = {
+        name: counter.name for name, counter in c.ranges.free.items() if c.is_surely_index(name)
+    }
+    free |= {name: name for name in c.own_indices}
+    for other in sorted(name for name in free if free[name] in body.free):
+        if other not in c.bound or other in c.own_indices:
+            raise Malformed(
+                f"the {node.name} runs over {names.shown(letter)}, which its body lacks, "
+                f"while {names.shown(other)} is free there"
+            )
+
+
+def _seen_through(c: Context, body: Expr, quantity: Quantity | None, value: Expr) -> Expr:
+    """Definitions in the body see the value that the sum gives to a declared name."""
+    if quantity and not quantity.is_size and quantity.name in c.scope.reach(body.free):
+        return t.At(body, quantity.name, value)
+    return body
+
+
+def _states(c: Context, variable: Variable) -> tuple[tuple[int, ...], Syntax | None] | None:
+    """The values that each entry takes, and the length if it is written."""
+    group = variable.group
+    if isinstance(group, x.Power) and (values := sets.integers(group.base)):
+        return values, group.exponent
+    if group:
+        return (values, None) if (values := sets.integers(group)) else None
+    for symbol in (variable.symbol, variable.symbol.changed(primes=0)):
+        if (found := names.find(c, symbol)) and found[0].domain in _STATES:
+            return _STATES[found[0].domain], None
+    return None
+
+
+def _over_states(
+    c: Context, variable: Variable, values: tuple[int, ...], length: Syntax | None, inside: Inside
+) -> Value:
+    symbol = variable.symbol
+    if length and not names.find(c, symbol):
+        names.create(c, names.customary(c, symbol), 1)
+    quantity, indices = names.resolve(c, symbol)
+    axes = quantity.axes[len(indices) :]
+    if len(axes) > 1 or quantity.body:
+        raise Unread(f"a sum over {names.shown(symbol)} is not read")
+    size = c.size_of(axes[0]) if axes else None
+    if length and size:
+        c.bound_letters |= x.letters(length)
+        c.sizes.unify(size, stated := c.scalar(length))
+        size = stated
+    state = c.scope.new_quantity(quantity.name.strip(), axes) if indices else quantity
+    with shadowed(c.locals, {symbol: state} if indices else {}):
+        body = _restricted(c, variable, inside)
+    c.remarks.undeclared.pop(state, None)
+    if indices:
+        _reject_other_spellings(c, symbol, quantity, body.expr)
+    return Value(t.StateSum(state.name, size, body.expr, values), body.shape)
+
+
+def _restricted(c: Context, variable: Variable, inside: Inside) -> Value:
+    expr, shape = inside()
+    tests = tuple(t.Indicator(c.condition(test)) for test in variable.tests)
+    return Value(t.Mul((*tests, expr)) if tests else expr, shape)
+
+
+def _reject_other_spellings(c: Context, symbol: Symbol, quantity: Quantity, body: Expr) -> None:
+    if quantity.name in c.scope.reach(body.free):
+        raise Unread(
+            f"a sum over {names.shown(symbol)} alone, beside its other entries, is not read"
+        )
+
+
+def _over_values(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> Value:
+    """Σ over x in a finite set that nobody described: over the rows of an unknown array."""
+    symbol = variable.symbol
+    quantity, indices = names.resolve(c, symbol)
+    if quantity.body or quantity.is_size:
+        raise Unread(f"a sum over {names.shown(symbol)} is not read")
+    members = sets.named(c, variable.group) if variable.group else None
+    key = Key(f"every {quantity.name.strip()}".rstrip("'"), lower=len(indices))
+    if key not in c.scope.quantities:
+        axes = [Axis(c.sizes.fresh()), *quantity.axes[len(indices) :]]
+        made = c.scope.quantities[key] = c.scope.new_quantity(quantity.name.strip(), axes)
+        made.domain, made.origin = quantity.domain, Origin.DECLARED
+    every = c.scope.quantities[key]
+    for own, shared in zip(quantity.axes[len(indices) :], every.axes[1:], strict=False):
+        c.sizes.unify(c.size_of(own), c.size_of(shared))
+    which = t.Ref(c.scope.fresh_name("i"))
+    one = c.scope.new_quantity(quantity.name.strip(), every.axes[1:]) if indices else quantity
+    with shadowed(c.locals, {symbol: one} if indices else {}):
+        with shadowed(c.aliases, {one: (every, which)}):
+            body = _restricted(c, variable, inside)
+    size, where = c.size_of(every.axes[0]), None
+    if members:
+        c.sizes.unify(c.size_of(members.axis), size)
+        where = t.Relation("=", members.holds(which), ONE)
+    if indices:
+        _reject_other_spellings(c, symbol, quantity, body.expr)
+    if not members:
+        c.remarks.doubts.append(f"declare the values that {names.shown(symbol)} runs over")
+    elif any(s.name != symbol.name and not s.lower and not s.is_word for s in x.symbols(node.body)):
+        c.remarks.doubts.append(f"other names in the sum may change with {names.shown(symbol)}")
+    c.remarks.undeclared.pop(one, None)
+    expr = _seen_through(c, body.expr, one, t.Ref(every.name, (which,)))
+    return Value(t.Reduce(_REDUCTIONS[node.name], which.name, ONE, size, expr, where), body.shape)

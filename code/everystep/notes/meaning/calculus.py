@@ -1,0 +1,139 @@
+"""Derivatives in each of their notations."""
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import SCALAR, Shape
+from everystep.checker.tree import ONE
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning import calls, matrices, names
+from everystep.notes.meaning.context import Context
+from everystep.notes.meaning.scope import Axis, Differentiated, Origin, Quantity, Value
+
+
+def value(c: Context, node: Syntax) -> Value:
+    match node:
+        case x.Derivative(body, variable):
+            return _derivative(c, body, variable)
+        case x.Gradient(body, variable, order):
+            return _gradient(c, body, variable, order)
+        case x.Evaluated(body, values):
+            return _evaluated(c, body, values)
+    assert isinstance(node, x.Primed)
+    return _primed(c, node.base)
+
+
+def _derivative(c: Context, body: Syntax, variable: Syntax) -> Value:
+    inside, by = c.value(body), c.value(variable)
+    is_name = isinstance(x.unbracketed(body), Symbol | x.Application | x.Derivative)
+    match by.expr:
+        case t.Pow(t.Ref() as base, t.Num() as n) if by.shape == SCALAR and n.value:
+            rate = t.Mul((n, t.Pow(base, t.Num(n.value - 1))))  # by σ², through σ
+            expr, shape = differentiate(c, inside, Value(base), is_name)
+            return Value(t.Div(expr, rate), shape)
+    return differentiate(c, inside, by, is_name)
+
+
+def differentiate(c: Context, body: Value, by: Value, is_name: bool) -> Value:
+    transposed = isinstance(by.expr, t.Transpose)
+    variable = by.expr.matrix if isinstance(by.expr, t.Transpose) else by.expr
+    quantity = c.scope.entities.get(variable.name) if isinstance(variable, t.Ref) else None
+    if not isinstance(variable, t.Ref) or not isinstance(quantity, Quantity) or quantity.is_size:
+        raise Unread("a derivative is read only by a real variable or a defined name")
+    is_name = is_name and isinstance(body.expr, t.Ref | t.Call | t.Derivative)
+    by_matrix = ONE not in by.shape
+    if SCALAR not in (body.shape, by.shape) and (by_matrix or ONE not in body.shape):
+        raise Unread("a derivative with more than two axes is not read: write it for one entry")
+    c.remarks.derivatives.append(Differentiated(body.expr, variable.name, is_name, by_matrix))
+    across = by.shape.rows == ONE
+    if c.conventions.numerator_layout and by.shape != SCALAR and not transposed:
+        if body.shape == SCALAR or body.shape.columns == ONE:
+            transposed, by, across = True, matrices.transposed(by), True
+    expr = t.Derivative(body.expr, variable, transposed, tied=not c.conventions.untied)
+    if SCALAR in (body.shape, by.shape):
+        return Value(expr, body.shape if by.shape == SCALAR else by.shape)
+    if across and body.shape.columns == ONE:
+        return Value(expr, Shape(body.shape.rows, by.shape.columns))
+    return Value(expr, Shape(by.shape.axes[0], body.shape.axes[0]))
+
+
+def _repeated(c: Context, body: Value, by: Value, order: int, is_name: bool) -> Value:
+    first = differentiate(c, body, by, is_name)
+    if order == 1:
+        return first
+    if first.shape.rows == ONE:
+        first = matrices.transposed(first) if first.shape != SCALAR else first
+    return differentiate(c, first, by if by.shape == SCALAR else matrices.transposed(by), is_name)
+
+
+def _gradient(c: Context, body: Syntax, variable: Syntax | None, order: int) -> Value:
+    """∇f(u) is the gradient of f, at u. So is ∇_θ J(θ_t), where θ is J's parameter."""
+    body = calls.regrouped(c, body)
+    if isinstance(body, Symbol):
+        body = calls.with_own_arguments(c, body) or body
+    inside = c.value(body)
+    is_name = isinstance(body, Symbol | x.Application)
+    if variable is not None:
+        by = names.whole_value(c, variable)
+        reached = by.expr.free & c.scope.reach(inside.expr.free).keys()
+        at = calls.position_of(c, body, variable) if isinstance(inside.expr, t.Call) else None
+        if at is None or reached:
+            return _repeated(c, inside, by, order, is_name)
+    elif isinstance(inside.expr, t.Call) and isinstance(body, x.Application):
+        if len(body.bracket.items) != 1 or not inside.expr.arguments:
+            raise Unread("say what this gradient is taken by, as in ∇_w")
+        at = 0
+    else:
+        raise Unread("say what this gradient is taken by, as in ∇_w")
+    assert isinstance(body, x.Application) and isinstance(inside.expr, t.Call)
+    return _at_argument(c, inside, body, at, order)
+
+
+def _at_argument(c: Context, inside: Value, written: x.Application, at: int, order: int) -> Value:
+    call = inside.expr
+    assert isinstance(call, t.Call)
+    point = names.whole_value(c, written.bracket.items[at])
+    if point.expr not in call.arguments:
+        raise Unread("say what this gradient is taken by, as in ∇_w")
+    if isinstance(point.expr, t.Ref) and call.arguments.count(point.expr) == 1:
+        others = {call.name}.union(*(a.free for a in call.arguments if a != point.expr))
+        if point.expr.name not in c.scope.reach(others):
+            return _repeated(c, inside, point, order, is_name=True)
+    axes = [Axis(size, declared=True) for size in point.shape.axes]
+    dummy = c.scope.new_quantity("u", axes)
+    dummy.origin = Origin.DECLARED
+    arguments = list(call.arguments)
+    arguments[arguments.index(point.expr)] = t.Ref(dummy.name)
+    general = Value(t.Call(call.name, tuple(arguments), call.primes), inside.shape)
+    expr, shape = _repeated(c, general, names.reference(c, dummy), order, is_name=True)
+    return Value(t.At(expr, dummy.name, point.expr), shape)
+
+
+def _evaluated(c: Context, body: Syntax, values: tuple[Syntax, ...]) -> Value:
+    expr, shape = c.value(body)
+    for item in values:
+        match item:
+            case x.Comparison((name, given), ("=",)):
+                variable, point = c.value(name), c.value(given)
+                c.sizes.unify_shapes(variable.shape, point.shape)
+                if isinstance(variable.expr, t.Ref) and not variable.expr.indices:
+                    if variable.expr.name in c.scope.entities and not c.scope.is_fixed(
+                        variable.expr
+                    ):
+                        expr = t.At(expr, variable.expr.name, point.expr)
+                        continue
+        raise Unread("under this bar, only a name set to a value is read")
+    return Value(expr, shape)
+
+
+def _primed(c: Context, base: Syntax) -> Value:
+    """A prime transposes a matrix, and differentiates a scalar that has one variable."""
+    inside = c.value(base)
+    bold = any(symbol.bold for symbol in x.symbols(base))
+    if inside.shape != SCALAR or bold:
+        return matrices.transposed(inside)
+    reached = c.scope.reach(inside.expr.free).values()
+    variables = [e for e in reached if isinstance(e, Quantity) and not (e.body or e.is_size)]
+    if len(variables) != 1 or variables[0].axes:
+        raise Unread("say what this prime differentiates by")
+    return differentiate(c, inside, names.reference(c, variables[0]), is_name=False)

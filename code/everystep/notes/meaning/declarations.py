@@ -1,0 +1,274 @@
+"""Statements that give a name its shape or its domain."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import ceil, floor
+
+from everystep.checker import tree as t
+from everystep.checker.theory import Domain
+from everystep.checker.tree import ONE, Expr
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.meaning import conditions, names, sets
+from everystep.notes.meaning.expressions import Translator
+from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Scope
+from everystep.notes.meaning.survey import family_of
+
+_REALS = (r"\mathbb{R}", "R", r"\mathcal{R}")
+_WHOLE = (r"\mathbb{N}", r"\mathbb{Z}")
+_MIRRORED = {"<": ">", r"\le": r"\ge", ">": "<", r"\ge": r"\le"}
+_INFINITY = x.Label(r"\infty")
+_ZERO, _ONE = x.Number("0"), x.Number("1")
+_DOMAINS = {
+    (">", 0): Domain.POSITIVE,
+    (r"\ge", 0): Domain.NONNEGATIVE,
+    ("<", 1, ">", 0): Domain.UNIT,
+    (r"\ge", 0, r"\le", 1): Domain.CLOSED_UNIT,
+}
+
+Bound = tuple[str, Syntax]
+
+
+@dataclass
+class Space:
+    """The right side of a declaration. `sizes` is None where it says nothing of the shape."""
+
+    sizes: tuple[Syntax, ...] | None = None
+    domain: Domain = Domain.REAL
+    bounds: list[Bound] = field(default_factory=list)
+    values: Syntax | None = None
+    least: int | None = None  # of a natural number
+    symmetric: bool = False
+    definite: bool = False
+    semidefinite: bool = False
+
+
+def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
+    """Record a declaration; False if this is none."""
+    if not (parsed := _parse(members, relations)):
+        return False
+    subject, space = parsed
+    listed = (
+        subject.items if isinstance(subject, x.Bracket) and subject.pair == "list" else [subject]
+    )
+    c = Translator(scope, members)
+    symbols = [_symbol(item, space) for item in listed]
+    if not all(symbols) or any(_is_claim(c, symbol, space) for symbol in symbols if symbol):
+        return False
+    for symbol in filter(None, symbols):
+        _declare(Translator(scope, members), symbol, space)
+    return True
+
+
+def is_range(members: list[Syntax], relations: list[str]) -> bool:
+    """Whether it says over what an index runs, as `i = 1, …, n` does."""
+    parsed = _parse(members, relations)
+    return bool(parsed and parsed[1].values and sets.counted(parsed[1].values))
+
+
+def _symbol(item: Syntax, space: Space) -> Symbol | None:
+    """The name declared: x_i for x_1, …, x_n, and σ for σ² > 0."""
+    match item:
+        case x.Operator("row", _, _, Symbol() as general):
+            return general
+        case x.Power(Symbol() as base, x.Number("2")) if space.bounds == [(">", _ZERO)]:
+            return base
+        case x.Power(Symbol() as base, exponent) if (
+            base.bold or base.lower
+        ) and space.sizes is not None:
+            return base.changed(upper=(exponent,)) if x.linear(exponent) else None
+    return item if isinstance(item, Symbol) else None
+
+
+def _is_claim(c: Translator, symbol: Symbol, space: Space) -> bool:
+    """An inequality about a defined name says something that can be checked."""
+    found = names.find(c, symbol)
+    return space.sizes is None and bool(found and found[0].body)
+
+
+def _parse(members: list[Syntax], relations: list[str]) -> tuple[Syntax, Space] | None:
+    match members, relations:
+        case [subject, *_, group], [*equals, r"\in"] if set(equals) <= {"="}:
+            return (subject, space) if (space := _space(group)) else None
+        case [subject, group], ["="] if x.letter(subject) and sets.counted(group):
+            is_list = isinstance(group, x.Bracket) and group.pair == "list"
+            return (subject, Space((), Domain.INTEGER, values=group)) if is_list else None
+        case [subject, x.Number("0")], [r"\succ" | r"\succeq" as relation]:
+            strict = relation == r"\succ"
+            return subject, Space(symmetric=True, definite=strict, semidefinite=not strict)
+        case [subject, limit], [sign] if sign in _MIRRORED and x.constant(limit) is not None:
+            return subject, Space(bounds=[(sign, limit)])
+        case [limit, subject], [sign] if sign in _MIRRORED and x.constant(limit) is not None:
+            return subject, Space(bounds=[(_MIRRORED[sign], limit)])
+        case [a, subject, b], [first, second] if {first, second} <= _MIRRORED.keys():
+            if x.constant(a) is not None and x.constant(b) is not None:
+                return subject, Space(bounds=[(_MIRRORED[first], a), (second, b)])
+            if x.letter(subject) and x.constant(a) is not None and relations == [r"\le"] * 2:
+                span = x.Operator("row", (x.Comparison((subject, a), ("=",)),), b, subject)
+                if x.letter(subject) in tuple("ijklmnt"):
+                    return subject, Space((), Domain.INTEGER, values=x.Bracket("list", (span,)))
+    return None
+
+
+def _space(group: Syntax) -> Space | None:
+    sizes: tuple[Syntax, ...] = ()
+    match group:
+        case x.Power(base, exponent):
+            group, exponent = base, x.unbracketed(exponent)
+            sizes = tuple(map(x.undotted, exponent.factors)) if _is_times(exponent) else (exponent,)  # type: ignore[attr-defined]
+        case x.Transposed(base):
+            group, sizes = base, (Symbol("T"),)
+        case Symbol(upper=(size,)):
+            sizes = (size,)
+    if isinstance(group, Symbol):
+        return _number_space(group, sizes)
+    if (values := sets.integers(group)) in ((0, 1), (-1, 1)):
+        return Space(sizes, Domain.BINARY if values == (0, 1) else Domain.SPIN)
+    if values or sets.counted(group):
+        return Space(sizes, Domain.INTEGER, values=group)
+    if isinstance(group, x.Bracket) and len(group.items) == 2 and group.pair[:1] in ("(", "["):
+        signs = (">" if group.pair[0] == "(" else r"\ge", "<" if group.pair[-1] == ")" else r"\le")
+        ends = zip(signs, group.items, strict=True)
+        return Space(sizes, bounds=[(s, end) for s, end in ends if _INFINITY not in end.walk()])
+    return None
+
+
+def _is_times(exponent: Syntax) -> bool:
+    """m × n, but not 2n."""
+    return isinstance(exponent, x.Product) and (exponent.crossed or x.linear(exponent) is None)
+
+
+def _number_space(group: Symbol, sizes: tuple[Syntax, ...]) -> Space | None:
+    mark = (group.marks + "".join(map(x.written, group.lower))).replace(" ", "")
+    positive, nonnegative = mark in ("+", "++", ">0", "*", r"\ge1"), mark in ("0", r"\ge0")
+    if group.stem == r"\mathbb{S}" and len(sizes) == 1:
+        return Space(sizes * 2, symmetric=True, definite=mark == "++", semidefinite=mark == "+")
+    if group.stem in _WHOLE:
+        least = 0 if nonnegative else 1 if positive or group.stem == r"\mathbb{N}" else None
+        return Space(sizes, Domain.INTEGER, least=least)
+    if group.stem in _REALS and (positive or nonnegative or not mark):
+        return Space(sizes, bounds=[(">" if positive else r"\ge", _ZERO)] * bool(mark))
+    return None
+
+
+def _declare(c: Translator, symbol: Symbol, space: Space) -> None:
+    scope, letter = c.scope, x.letter(symbol)
+    ends = sets.counted(space.values) if space.values else None
+    c.bound_letters |= x.letters(*(space.sizes or ()), *(ends or ()))
+    if letter and ends and space.sizes == ():
+        scope.letter_ranges[letter] = (c.scalar(ends[0]), c.scalar(ends[1]))
+        return
+    if letter and space.least is not None and space.sizes == ():
+        size = scope.size_named(letter)
+        size.origin, size.least = Origin.DECLARED, space.least
+        return
+    quantity, indices = _subject(c, symbol, space)
+    if quantity.body:
+        return
+    quantity.origin = Origin.DECLARED
+    if space.symmetric and len(quantity.axes) > 1:
+        c.sizes.unify(*map(c.size_of, quantity.axes[-2:]))
+        quantity.symmetric, quantity.positive_definite = True, space.definite
+        if space.semidefinite:
+            quantity.doubt = f"of {names.shown(symbol)} ⪰ 0, only the symmetry is used"
+    elif (
+        len(set(map(x.letter, indices)) - {None}) < len(indices)
+        and not symbol.bold
+        and space.sizes is None
+    ):
+        _restrict(c, quantity, symbol, [(sign, limit) for sign, limit in space.bounds], None)
+    else:
+        _set_domain(c, quantity, symbol, space)
+
+
+def _subject(c: Translator, symbol: Symbol, space: Space) -> tuple[Quantity, tuple[Syntax, ...]]:
+    """The quantity that is declared: the one known by this name, if the shapes can agree."""
+    found, name = names.find(c, symbol), names.customary(c, symbol)
+    if space.sizes is None:
+        rank = 2 if space.symmetric else names.rank_of(symbol)
+        if found and (len(found[0].axes) > 1 or not space.symmetric):
+            return found
+        return names.create(c, name, rank), name.indices
+    is_row = len(space.sizes) == 2 and space.sizes[0] == _ONE
+    sizes = [c.scalar(size) for size in space.sizes if size != _ONE]
+    if found and _fits(c, found[0].axes[len(found[1]) :], sizes) and _is_same(c, found, symbol):
+        quantity, indices = found
+    else:
+        quantity, indices = names.create(c, name, len(sizes)), name.indices
+        _fits(c, quantity.axes[len(indices) :], sizes)
+    for axis in quantity.axes[len(indices) :]:
+        axis.declared = True
+    if sizes and not quantity.body:
+        quantity.is_row = is_row
+    if len(c.scope.survey.sets[symbol]) > 1:
+        quantity.doubt = f"{names.shown(symbol)} is declared with more than one shape"
+    return quantity, indices
+
+
+def _fits(c: Translator, axes: list[Axis], sizes: list[Expr]) -> bool:
+    if len(axes) != len(sizes):
+        return False
+    return all([c.sizes.unify(c.size_of(axis), n) for axis, n in zip(axes, sizes, strict=True)])
+
+
+def _is_same(c: Translator, found: tuple[Quantity, tuple[Syntax, ...]], symbol: Symbol) -> bool:
+    """A declared x_0 is no member of the family x_k, unless a sum runs over them."""
+    quantity, indices = found
+    numbered = any(isinstance(index, x.Number) for index in indices)
+    if numbered and family_of(symbol) not in c.scope.survey.ranging:
+        return False
+    return not (
+        symbol.bold and indices and quantity is c.scope.quantities.get(Key(symbol.name, True))
+    )
+
+
+def _set_domain(c: Translator, quantity: Quantity, symbol: Symbol, space: Space) -> None:
+    bounds = [(sign, x.constant(limit)) for sign, limit in sorted(space.bounds, key=lambda b: b[0])]
+    named = _DOMAINS.get(tuple(part for bound in bounds for part in bound))  # type: ignore[arg-type]
+    if space.sizes is not None or quantity.domain in (Domain.REAL, *_DOMAINS.values()):
+        if space.bounds or space.domain is not Domain.REAL:
+            if not _narrows(quantity, bounds, space):
+                c.scope.facts = [fact for fact in c.scope.facts if fact.owner is not quantity]
+                quantity.domain = named or _enclosing(bounds) or space.domain
+    for sign, limit in bounds:
+        if limit is not None and sign in (">", r"\ge"):
+            quantity.least = max(floor(limit) + 1 if sign == ">" else ceil(limit), 0)
+    rest = [] if named and quantity.domain is named else space.bounds
+    if space.least is not None:
+        rest = [(r"\ge", x.Number(str(space.least)))]
+    _restrict(c, quantity, symbol, rest, space.values)
+
+
+def _narrows(quantity: Quantity, bounds: list[tuple[str, Fraction | None]], space: Space) -> bool:
+    """β < 1 after β > 0 adds to it; x < 0 after x > 0 opens another case."""
+    if space.sizes is not None or len(bounds) != 1 or quantity.domain is Domain.REAL:
+        return False
+    ((sign, limit),) = bounds
+    return sign in ("<", r"\le") and limit is not None and limit > 0
+
+
+def _enclosing(bounds: list[tuple[str, Fraction | None]]) -> Domain | None:
+    for sign, limit in bounds:
+        if sign in (">", r"\ge") and limit is not None and limit >= 0:
+            return Domain.POSITIVE if sign == ">" or limit else Domain.NONNEGATIVE
+    return None
+
+
+def _restrict(
+    c: Translator, quantity: Quantity, symbol: Symbol, bounds: list[Bound], values: Syntax | None
+) -> None:
+    """What no domain says becomes an assumption."""
+    if values and (ends := sets.counted(values)):
+        bounds, values = [(r"\ge", ends[0]), (r"\le", ends[1])], None
+    if not bounds and not values:
+        return
+    c.renames_free_indices = True
+    subject = c.value(symbol)
+    parts: list[t.Condition] = [
+        conditions.compared(c, sign, subject, c.value(limit)) for sign, limit in bounds
+    ]
+    if values and subject.shape.rows == ONE:
+        parts.append(sets.membership(c, symbol, values))
+    c.scope.facts += [Fact(part, c.ranges, quantity) for part in parts]

@@ -1,0 +1,205 @@
+"""From the syntax of an expression to the checker's tree."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import SCALAR
+from everystep.checker.tree import ONE, ZERO, Expr
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning import binders, calculus, calls, conditions, matrices, names, sets
+from everystep.notes.meaning.context import Context
+from everystep.notes.meaning.scope import Origin, Value
+
+_CONSTANTS = ("const", "Const", "constant")
+
+
+class Translator(Context):
+    def member(self, node: Syntax) -> Value:
+        """One side of a step, without a final "+ const"."""
+        if isinstance(node, x.Sum) and any(map(_is_constant, node.terms)):
+            self.remarks.has_constant = True
+            node = x.Sum(tuple(term for term in node.terms if not _is_constant(term)))
+        return self.value(node)
+
+    def condition(self, node: Syntax) -> t.Condition:
+        return conditions.condition(self, node)
+
+    def value(self, node: Syntax) -> Value:
+        match node := calls.regrouped(self, node):
+            case x.Number(digits, bold):
+                if bold and digits == "1":
+                    return matrices.ones(self, ())
+                return Value(t.Num(Fraction(digits)))
+            case Symbol():
+                return self._symbol(node)
+            case x.Negative(operand):
+                expr, shape = self.value(operand)
+                negated = t.Num(-expr.value) if isinstance(expr, t.Num) else t.negate(expr)
+                return Value(negated, shape)
+            case x.Sum(terms):
+                return self._sum([self.value(term) for term in terms])
+            case x.Product(factors):
+                return self._product(factors)
+            case x.Dotted(factor):
+                return self.value(factor)
+            case x.Quotient(numerator, denominator):
+                return self._quotient(self.value(numerator), self.value(denominator))
+            case x.Power(base, exponent):
+                return self._power(base, exponent)
+            case x.Bracket():
+                return self._bracket(node)
+            case x.Application(head, bracket):
+                return calls.call(self, head, bracket)
+            case x.Operator():
+                return binders.operator(self, node)
+            case x.Derivative() | x.Gradient() | x.Evaluated() | x.Primed():
+                return calculus.value(self, node)
+            case x.Piecewise():
+                return conditions.piecewise(self, node)
+            case x.Entrywise() | x.Transposed() | x.Subscripted() | x.Matrix():
+                return matrices.value(self, node)
+            case x.Dots():
+                raise Unread("the pattern of this ellipsis is not clear")
+            case x.Label(text):
+                raise Unread(f"{text} is not read here")
+        raise Unread("a relation stands where a value is needed")
+
+    def _symbol(self, symbol: Symbol) -> Value:
+        if symbol.is_plain and symbol not in self.locals:
+            if (whole_number := names.letter_value(self, symbol.name)) is not None:
+                return Value(whole_number)
+        found = names.find(self, symbol)
+        if found is None or found[0].origin is Origin.INFERRED:
+            if meaning := self._built_in(symbol) or calls.bare_function(self, symbol):
+                return meaning
+        if self.conventions.prime_transposes and symbol.primes == 1:
+            if found is None or found[0].origin is Origin.INFERRED:
+                return self.value(x.Transposed(symbol.changed(primes=0)))
+        return names.value_of(self, symbol)
+
+    def _built_in(self, symbol: Symbol) -> Value | None:
+        """The names that mean something unless they are declared."""
+        if symbol.is_plain and symbol.name in ("e", r"\pi"):
+            return Value(t.Pi() if symbol.name == r"\pi" else t.Apply("exp", (ONE,)))
+        if symbol.name == r"\delta" and len(symbol.lower) == 2 and not symbol.bold:
+            left, right = (names.index_of(self, item) for item in symbol.lower)
+            return Value(t.Indicator(t.Relation("=", left, right)))
+        if symbol.name in ("I", *calls.INDICATORS) and len(symbol.lower) == 1:
+            if isinstance(x.unbracketed(test := symbol.lower[0]), x.Comparison):
+                return Value(t.Indicator(self.condition(test)))
+        if symbol.name in ("I", r"\mathbb{I}") and (symbol.bold or self._has_matrices()):
+            return matrices.identity(self, symbol.lower)
+        if symbol.name == r"\mathbb{1}":
+            return matrices.ones(self, symbol.lower)
+        if _is_constant(symbol):
+            raise Unread("a constant is read only as a last term, + const")
+        return None
+
+    def _has_matrices(self) -> bool:
+        return any(quantity.axes for quantity in self.scope.quantities.values())
+
+    def _sum(self, terms: list[Value]) -> Value:
+        shaped = [term.shape for term in terms if term.shape != SCALAR]
+        for shape in shaped[1:]:
+            self.sizes.unify_shapes(shaped[0], shape)
+        if shaped and self.entrywise:
+            terms = [matrices.spread(self, term, shaped[0]) for term in terms]
+        exprs = tuple(term.expr for term in terms)
+        return Value(t.Add(exprs) if len(exprs) > 1 else exprs[0], *shaped[:1])
+
+    def _product(self, factors: tuple[Syntax, ...]) -> Value:
+        values: list[Value] = []
+        for segment in _between_dots(calls.joined(self, factors)):
+            new = [self.value(factor) for factor in segment]
+            if values and self._is_column(values) and self._is_column(new):
+                shape = self.sizes.product([value.shape for value in values])
+                values = [Value(t.Transpose(_multiplied(values)), shape.transposed)]
+            values += new
+        return Value(_multiplied(values), self.sizes.product([value.shape for value in values]))
+
+    def _is_column(self, values: list[Value]) -> bool:
+        rows, columns = self.sizes.product([value.shape for value in values])
+        return rows != ONE and columns == ONE
+
+    def _quotient(self, above: Value, below: Value) -> Value:
+        if isinstance(above.expr, t.Num) and isinstance(below.expr, t.Num) and below.expr != ZERO:
+            return Value(t.Num(above.expr.value / below.expr.value))
+        return Value(t.Div(above.expr, below.expr), above.shape)
+
+    def _power(self, base: Syntax, exponent: Syntax) -> Value:
+        if isinstance(base, Symbol) and (squared := self._square(base, exponent)):
+            return squared
+        (expr, shape), (power, power_shape) = self.value(base), self.value(exponent)
+        if expr == t.Apply("exp", (ONE,)):
+            return Value(t.Apply("exp", (power,)), power_shape)
+        if shape != SCALAR and ONE not in shape:
+            self.sizes.unify(*shape)
+            if not isinstance(power, t.Num) or power.value.denominator != 1:
+                raise Unread("only whole powers of a matrix are read")
+        elif shape != SCALAR and (self.entrywise or isinstance(base, x.Application)):
+            return matrices.by_entry(self, Value(expr, shape), lambda entry: t.Pow(entry, power))
+        return Value(t.Pow(expr, power), shape)
+
+    def _square(self, base: Symbol, exponent: Syntax) -> Value | None:
+        """σ², where the note defines the square and not σ itself."""
+        if exponent != x.Number("2"):
+            return None
+        squared = squared_name(base)
+        found = names.find(self, squared)
+        return names.value_of(self, squared) if found else None
+
+    def _bracket(self, bracket: x.Bracket) -> Value:
+        first = bracket.items[0]
+        if bracket.pair == r"\langle\rangle" and len(bracket.items) == 2:
+            return matrices.inner_product(self, *bracket.items)
+        if len(bracket.items) > 1:
+            return matrices.listed(self, bracket)
+        if bracket.pair == "[]" and isinstance(first, x.Comparison | x.Logic):
+            return Value(t.Indicator(self.condition(first)))
+        if bracket.pair in x.GROUPING:
+            return self.value(first)
+        if bracket.pair == "||" and (count := sets.count(self, first)):
+            return Value(count)
+        return self._enclosed(bracket.pair, self.value(first))
+
+    def _enclosed(self, pair: str, inside: Value) -> Value:
+        expr, shape = inside
+        if pair == "||" and shape == SCALAR:
+            return Value(t.Apply("abs", (expr,)))
+        if pair == "||" and ONE not in shape:
+            self.sizes.unify(*shape)
+            return Value(t.Det(expr))
+        if pair in ("||", r"\|\|"):
+            return matrices.norm(self, inside, None)
+        if pair == r"\lfloor\rfloor":
+            return Value(t.Apply("floor", (expr,)), shape)
+        if pair == r"\lceil\rceil":
+            return Value(t.negate(t.Apply("floor", (t.negate(expr),))), shape)
+        raise Unread(f"the brackets {pair} are not read")
+
+
+def squared_name(symbol: Symbol) -> Symbol:
+    return symbol.changed(marks=symbol.marks + "2")
+
+
+def _is_constant(node: Syntax) -> bool:
+    if isinstance(node, x.Product):
+        return "".join(x.letter(factor) or "?" for factor in node.factors) in _CONSTANTS
+    return isinstance(node, Symbol) and node.stem in _CONSTANTS
+
+
+def _between_dots(factors: list[Syntax]) -> list[list[Syntax]]:
+    segments: list[list[Syntax]] = []
+    for factor in factors:
+        if not segments or isinstance(factor, x.Dotted):
+            segments.append([])
+        segments[-1].append(x.undotted(factor))
+    return segments
+
+
+def _multiplied(values: list[Value]) -> Expr:
+    return t.Mul(tuple(value.expr for value in values)) if len(values) > 1 else values[0].expr

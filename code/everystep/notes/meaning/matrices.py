@@ -1,0 +1,195 @@
+"""Transposes, norms, entries, and matrices that are written out."""
+
+from collections.abc import Callable
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import SCALAR, Shape
+from everystep.checker.tree import ONE, ZERO, Expr
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning import names
+from everystep.notes.meaning.context import Context
+from everystep.notes.meaning.scope import Axis, Formula, Key, Origin, Quantity, Value
+
+_NORMS: dict[str, int | None] = {"1": 1, "2": 2, "F": 2, "Fro": 2, "fro": 2, r"\infty": None}
+
+
+def value(c: Context, node: Syntax) -> Value:
+    match node:
+        case x.Entrywise(left, right):
+            first, second = entrywise(c, left), entrywise(c, right)
+            if SCALAR in (first.shape, second.shape):
+                shape = second.shape if first.shape == SCALAR else first.shape
+                insist_on_shapes(c, "⊙ is applied to", first, second)
+                return Value(t.Mul((first.expr, second.expr)), shape)
+            c.sizes.unify_shapes(first.shape, second.shape)
+            return Value(t.Hadamard(first.expr, second.expr), first.shape)
+        case x.Transposed(base, plain):
+            inside = c.value(base)
+            if plain and inside.shape == SCALAR and _is_number_here(c, "T"):
+                return c.value(x.Power(base, Symbol("T")))
+            insist_on_shapes(c, "a transpose is taken of", inside)
+            return transposed(inside)
+        case x.Subscripted(base, lower):
+            return _subscripted(c, base, lower)
+    assert isinstance(node, x.Matrix)
+    return _grid(c, node.rows)
+
+
+def entrywise(c: Context, node: Syntax) -> Value:
+    before, c.entrywise = c.entrywise, True
+    try:
+        return c.value(node)
+    finally:
+        c.entrywise = before
+
+
+def transposed(matrix: Value) -> Value:
+    expr = matrix.expr
+    flipped = expr.matrix if isinstance(expr, t.Transpose) else t.Transpose(expr)
+    return Value(flipped, matrix.shape.transposed)
+
+
+def insist_on_shapes(c: Context, doing: str, *operands: Value) -> None:
+    """A plain undeclared A is a scalar. Were it meant as a matrix, AB = BA would be proved."""
+    for expr, shape in operands:
+        entities = list(c.scope.reach(expr.free).values())
+        if shape != SCALAR or any(
+            isinstance(e, Quantity) and e.axes and _is_bold(e) for e in entities
+        ):
+            continue
+        for entity in entities:
+            scalar = isinstance(entity, Formula) or not getattr(entity, "is_size", False)
+            if entity.origin is Origin.INFERRED and scalar:
+                name = names.shown(entity.name)
+                raise Unread(f"{doing} {name}, which undeclared is a scalar: declare its shape")
+
+
+def _is_bold(quantity: Quantity) -> bool:
+    return quantity.axes[-1].size is not None
+
+
+def _is_number_here(c: Context, letter: str) -> bool:
+    known = c.scope.quantities.get(Key(letter))
+    stated = known is not None and (known.is_size or known.origin is not Origin.INFERRED)
+    return stated or letter in c.bound_letters or letter in c.bound
+
+
+def _size(c: Context, lower: tuple[Syntax, ...]) -> Expr:
+    if not lower:
+        return c.sizes.fresh()
+    size = lower[0].factors[0] if isinstance(lower[0], x.Product) else lower[0]
+    c.bound_letters |= x.letters(size)
+    return c.scalar(size)
+
+
+def identity(c: Context, lower: tuple[Syntax, ...]) -> Value:
+    size = _size(c, lower)
+    return Value(t.Identity(size), Shape(size, size))
+
+
+def ones(c: Context, lower: tuple[Syntax, ...]) -> Value:
+    size = _size(c, lower)
+    return Value(t.Table(((c.scope.fresh_name("i"), size),), ONE), Shape(size, ONE))
+
+
+def spread(c: Context, number: Value, shape: Shape) -> Value:
+    """A number as the matrix that holds it everywhere. Anything else is left alone."""
+    if not isinstance(number.expr, t.Num) or shape == SCALAR or number.expr == ZERO:
+        return number
+    return tabulated(c, shape, lambda _: number.expr)
+
+
+def tabulated(c: Context, shape: Shape, entry: Callable[[tuple[Expr, ...]], Expr]) -> Value:
+    axes = tuple((c.scope.fresh_name("i"), size) for size in shape.axes)
+    table = t.Table(axes, entry(tuple(t.Ref(index) for index, _ in axes)))
+    return Value(t.Transpose(table) if shape.rows == ONE else table, shape)
+
+
+def by_entry(c: Context, matrix: Value, change: Callable[[Expr], Expr]) -> Value:
+    if matrix.shape == SCALAR:
+        return Value(change(matrix.expr))
+    return tabulated(c, matrix.shape, lambda indices: change(t.Entry(matrix.expr, indices)))
+
+
+def inner_product(c: Context, left: Syntax, right: Syntax) -> Value:
+    first, second = c.value(left), c.value(right)
+    insist_on_shapes(c, "an inner product is taken of", first, second)
+    c.sizes.unify_shapes(first.shape, second.shape)
+    product = t.Mul((t.Transpose(first.expr), second.expr))
+    return Value(product if first.shape.columns == ONE else t.Trace(product))
+
+
+def norm(c: Context, inside: Value, order: Syntax | None) -> Value:
+    insist_on_shapes(c, "a norm is taken of", inside)
+    written = x.written(order) if order else "2"
+    if ONE not in inside.shape and _NORMS.get(written) == 2 and written != "2":
+        return Value(t.Norm(inside.expr))
+    if ONE not in inside.shape:
+        if order is not None:
+            raise Unread("of the norms of a matrix only the Frobenius norm, with its F, is read")
+        c.remarks.doubts.append("the norm of a matrix was taken for Frobenius's: write its F")
+    if written not in _NORMS and not (written.isdigit() and int(written)):
+        raise Unread(f"the norm of order {written} is not read")
+    return Value(t.Norm(inside.expr, _NORMS[written] if written in _NORMS else int(written)))
+
+
+def _subscripted(c: Context, base: Syntax, lower: tuple[Syntax, ...]) -> Value:
+    if isinstance(base, x.Bracket) and base.pair == r"\|\|" and len(base.items) == len(lower) == 1:
+        return norm(c, c.value(base.items[0]), lower[0])
+    if base == x.Number("1", bold=True):
+        if isinstance(x.unbracketed(lower[0]), x.Comparison):
+            return Value(t.Indicator(c.condition(lower[0])))
+        return ones(c, lower)
+    if base == x.Number("0", bold=True):
+        return Value(ZERO)
+    if lower == (x.Label("+"),):
+        expr, shape = c.value(base)
+        return Value(t.Apply("max", (expr, ZERO)), shape)
+    return entry(c, c.value(base), lower)
+
+
+def entry(c: Context, matrix: Value, lower: tuple[Syntax, ...]) -> Value:
+    sizes = matrix.shape.axes
+    lower = x.digits_apart(lower) if len(lower) < len(sizes) else lower
+    if len(lower) != len(sizes) or any(isinstance(item, x.Label) for item in lower):
+        raise Unread(f"the subscript {x.scripts(lower)[2:-1]} after a bracket is not read here")
+    indices = tuple(names.index_of(c, item) for item in lower)
+    for index, size in zip(indices, sizes, strict=True):
+        c.place(index, Axis(size, declared=True))
+    if isinstance(matrix.expr, t.Ref):
+        return Value(t.Ref(matrix.expr.name, matrix.expr.indices + indices))
+    return Value(t.Entry(matrix.expr, indices))
+
+
+def listed(c: Context, bracket: x.Bracket) -> Value:
+    """(a, b) is a row and (a; b) a column."""
+    if bracket.pair not in ("()", "[]") or set(bracket.separators) not in ({","}, {";"}):
+        raise Unread("a set or a list stands where a value is needed")
+    is_row = bracket.separators[0] == ","
+    return _grid(c, (bracket.items,) if is_row else tuple((item,) for item in bracket.items))
+
+
+def _grid(c: Context, rows: tuple[tuple[Syntax, ...], ...]) -> Value:
+    values = [[c.value(item) for item in row] for row in rows]
+    if len(values) == len(values[0]) == 1:
+        return values[0][0]
+    if any(item.shape != SCALAR for row in values for item in row):
+        raise Unread("a matrix made of blocks is not read")
+    grid = t.Grid(tuple(tuple(item.expr for item in row) for row in values))
+    return Value(grid, Shape(t.number(len(rows)), t.number(len(rows[0]))))
+
+
+def stacked(c: Context, direction: str, index: str, size: Expr, item: Value) -> Value:
+    """Scalars in a row or a column, columns side by side, or rows one under another."""
+    if direction == "row":
+        return transposed(stacked(c, "column", index, size, transposed(item)))
+    if item.shape == SCALAR:
+        scalar = item.expr.matrix if isinstance(item.expr, t.Transpose) else item.expr
+        return Value(t.Table(((index, size),), scalar), Shape(size, ONE))
+    if item.shape.rows != ONE:
+        raise Unread("a matrix made of blocks is not read")
+    across = c.scope.fresh_name("j")
+    axes = ((index, size), (across, item.shape.columns))
+    return Value(t.Table(axes, t.Entry(item.expr, (t.Ref(across),))), Shape(size, axes[1][1]))

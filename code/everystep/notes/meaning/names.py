@@ -1,0 +1,293 @@
+"""Which quantity a written name means, and which of its scripts are indices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import Shape
+from everystep.checker.text import plain_name
+from everystep.checker.theory import Domain
+from everystep.checker.tree import ONE, Expr
+from everystep.checker.verdicts import Malformed
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning.context import Context
+from everystep.notes.meaning.scope import Axis, Entity, Key, Origin, Quantity, Value
+from everystep.notes.meaning.survey import family_of
+
+WHOLE = x.Label(":")
+_WHOLE_NUMBERS = (Domain.INTEGER, Domain.BINARY)
+
+
+class Name(NamedTuple):
+    """A written name taken apart. The upper indices come first, as they pick the member."""
+
+    key: Key
+    indices: tuple[Syntax, ...]
+
+
+def shown(name: str | Syntax) -> str:
+    """A name as a message shows it."""
+    return plain_name(name if isinstance(name, str) else x.written(name)).strip()
+
+
+def rank_of(symbol: Symbol) -> int:
+    """By custom: a plain name is a scalar, a bold one a vector, a bold capital a matrix."""
+    core = symbol.stem.split(" ")[-1].split("{")[-1].lstrip("\\")
+    return (1 + core[:1].isupper()) if symbol.bold else 0
+
+
+def spellings(symbol: Symbol) -> Iterator[Name]:
+    """Each way to part a name into labels and indices, the most labelled first."""
+    for upper in dict.fromkeys((0, len(symbol.upper))):
+        for labels in range(len(symbol.lower), -1, -1):
+            yield _parted(symbol, labels, upper)
+
+
+def _parted(symbol: Symbol, labels: int, upper: int) -> Name:
+    name = symbol.name + x.scripts(symbol.lower[:labels], symbol.upper[upper:])
+    indices = symbol.upper[:upper] + symbol.lower[labels:]
+    return Name(Key(name, symbol.bold, len(symbol.lower) - labels, upper), indices)
+
+
+def is_possible(c: Context, symbol: Symbol, name: Name) -> bool:
+    """No bound index is taken for a label, and no label for an index."""
+    labels = [item for item in symbol.lower + symbol.upper if item not in name.indices]
+    bound = c.bound.keys() - c.own_indices
+    is_word = len(labels) > 2 and not x.letters(*labels) <= bound
+    return all(map(_could_be_index, name.indices)) and (is_word or not x.letters(*labels) & bound)
+
+
+def _could_be_index(item: Syntax) -> bool:
+    if isinstance(item, x.Label | x.Comparison):
+        return item == WHOLE
+    return not any(s.bold or s.is_word or s.stem.startswith(r"\math") for s in x.symbols(item))
+
+
+def customary(c: Context, symbol: Symbol) -> Name:
+    """The parting of a name that nothing has introduced."""
+    survey = c.scope.survey
+
+    def is_index(item: Syntax) -> bool:
+        letters = x.letters(item)
+        if isinstance(item, Symbol) and item.lower:  # as in p_{y_i}, but not x_{c_i} alone
+            return _could_be_index(item) and family_of(symbol) in survey.ranging
+        if isinstance(item, x.Number) or item == WHOLE:
+            return family_of(symbol) in survey.ranging or item == WHOLE
+        return _could_be_index(item) and any(
+            name in c.bound or survey.is_index(symbol, name) for name in letters
+        )
+
+    labels = len(symbol.lower)
+    while labels and is_index(symbol.lower[labels - 1]):
+        labels -= 1
+    if labels and x.letters(*symbol.lower[:labels]) & c.bound.keys():
+        labels = 0 if all(map(_could_be_index, symbol.lower)) else labels
+    spells_word = len(symbol.lower) > 2 and all(map(x.letter, symbol.lower))
+    if spells_word and not x.letters(symbol.lower[-1]) <= c.bound.keys() | set("jkl"):
+        labels = len(symbol.lower)
+    above = x.letters(*symbol.upper)
+    upper = any(name in c.bound or survey.is_upper_index(name) for name in above)
+    return _parted(symbol, labels, len(symbol.upper) * upper)
+
+
+def find(c: Context, symbol: Symbol) -> tuple[Quantity, tuple[Syntax, ...]] | None:
+    """The known quantity that a name means, with its indices."""
+    if symbol in c.locals:
+        return c.locals[symbol], ()
+    usual = customary(c, symbol)
+    apart = symbol.changed(lower=x.digits_apart(symbol.lower))
+    names = [
+        n for s in dict.fromkeys((symbol, apart)) for n in spellings(s) if is_possible(c, s, n)
+    ]
+    found = [(quantity, name) for name in names for quantity in _candidates(c, name.key)]
+    for quantity, name in found:
+        if quantity.origin is not Origin.INFERRED or quantity.is_size:
+            return quantity, name.indices
+    for quantity, name in found:
+        if name.key == usual.key or (name.indices and not symbol.bold and quantity.axes[-1].size):
+            return quantity, name.indices
+    return None
+
+
+def _candidates(c: Context, key: Key) -> Iterator[Quantity]:
+    """The quantity written so; then one of which it is an entry; then one that it gathers."""
+    known = c.scope.quantities
+    if key in known:
+        yield known[key]
+    name, bold, lower, upper = key
+    for fewer in range(lower):
+        for other, other_bold in ((name, True), (name, False), (_case(name, True), True)):
+            whole = known.get(Key(other, other_bold, fewer, upper))
+            whole = whole or (known.get(Key(_case(name, True), False)) if lower == 2 else None)
+            if whole and _has_entry(whole, key, same=other == name and other_bold == bold):
+                yield whole
+    if upper and not bold and not lower and (whole := known.get(Key(name, True))):
+        yield from [whole] * (len(whole.axes) == upper)
+    if bold:
+        rank = rank_of(Symbol(name.split("_")[0], True))
+        for other in dict.fromkeys((name, _case(name, False))):
+            if entries := known.get(Key(other, False, lower + rank, upper)):
+                yield entries
+        if (plain := known.get(Key(name, False, lower, upper))) and len(plain.axes) > lower + upper:
+            yield plain
+
+
+def _has_entry(whole: Quantity, key: Key, same: bool) -> bool:
+    """Whether the name picks an entry of the whole; or, if that is declared, a row."""
+    count = key.lower + key.upper
+    if key.bold or same:
+        stated = whole.origin is not Origin.INFERRED
+        return (stated and same and len(whole.axes) >= count) or len(whole.axes) == count == 2
+    return len(whole.axes) == count
+
+
+def _case(name: str, upper: bool) -> str:
+    r"""w and W, \lambda and \Lambda, \hat{y} and \hat{Y}."""
+    at = name.split("_")[0].split("^")[0].rfind("{") + 1
+    at += name[at : at + 1] == "\\"
+    letter = name[at : at + 1]
+    return name[:at] + (letter.upper() if upper else letter.lower()) + name[at + 1 :]
+
+
+def create(c: Context, name: Name, rank: int) -> Quantity:
+    axes = [Axis() for _ in name.indices] + [Axis(c.sizes.fresh()) for _ in range(rank)]
+    quantity = c.scope.new_quantity(name.key.name, axes)
+    c.scope.quantities[name.key] = quantity
+    return quantity
+
+
+def resolve(c: Context, symbol: Symbol) -> tuple[Quantity, tuple[Syntax, ...]]:
+    """As `find`, but an unknown name becomes a new quantity."""
+    if not symbol.lower and not symbol.upper and (family := indexed_sibling(c, symbol)):
+        raise Malformed(f"{shown(family.name)} is declared with an index, and used here without")
+    if found := find(c, symbol):
+        return found
+    name = customary(c, symbol)
+    rank = rank_of(symbol)
+    if WHOLE in name.indices or (rank == 2 and name.key.lower == 2):  # a part of a matrix
+        whole = Key(name.key.name, True, 0, name.key.upper)
+        if rank and whole not in c.scope.quantities:
+            return create(c, Name(whole, name.indices[: whole.upper]), 2), name.indices
+    quantity = create(c, name, rank)
+    original = find(c, symbol.changed(primes=0)) if symbol.primes else None
+    if original and len(original[0].axes) == len(quantity.axes) and original[0].axes:
+        for axis, model in zip(quantity.axes, original[0].axes, strict=True):
+            axis.size = model.size  # h' is another h
+    return quantity, name.indices
+
+
+def indexed_sibling(c: Context, symbol: Symbol) -> Quantity | None:
+    """The declared entry or family whose index this bare name lacks."""
+    known = c.scope.quantities
+    bare = known.get(Key(symbol.name, symbol.bold))
+    if symbol in c.locals or (bare and (bare.origin is not Origin.INFERRED or bare.is_size)):
+        return None
+    if symbol.bold and (found := find(c, symbol)) and found[0].origin is not Origin.INFERRED:
+        return None
+    for lower, upper in ((1, 0), (2, 0), (3, 0), (0, 1), (1, 1)):
+        family = known.get(Key(symbol.name, symbol.bold, lower, upper))
+        if family and family.origin is not Origin.INFERRED and not family.plain:
+            return family
+    return None
+
+
+def letter_value(c: Context, letter: str) -> Expr | None:
+    """A plain letter that is an index or a size."""
+    if letter in c.bound:
+        return t.Ref(c.bound[letter].name)
+    known = c.scope.quantities.get(Key(letter))
+    if known and known.is_size:
+        return t.Ref(known.name)
+    if letter in c.bound_letters and letter not in c.scope.letter_ranges:
+        return t.Ref(c.scope.size_named(letter).name)
+    stated = known is not None and known.origin is not Origin.INFERRED
+    if not stated and (letter in c.script_letters or letter in c.scope.letter_ranges):
+        return t.Ref(c.free_index(letter).name)
+    return None
+
+
+def index_of(c: Context, item: Syntax) -> Expr:
+    """A script as an index. The real number k does not get in the way of the index k."""
+    if (letter := x.letter(item)) and letter not in c.bound and letter not in c.bound_letters:
+        known = c.scope.quantities.get(Key(letter))
+        if not known or not (known.is_size or (known.domain in _WHOLE_NUMBERS and not known.axes)):
+            return t.Ref(c.free_index(letter).name)
+    if isinstance(item, Symbol) and item.lower:
+        quantity, _ = resolve(c, item)
+        if quantity.domain not in _WHOLE_NUMBERS and quantity.body is None:
+            raise Unread(f"{shown(item)} is used as an index: declare it, as in ∈ {{1, …, K}}")
+    return c.index(item)
+
+
+def value_of(c: Context, symbol: Symbol) -> Value:
+    quantity, indices = resolve(c, symbol)
+    notice(c, quantity)
+    if symbol.bold and indices and len(quantity.axes) - len(indices) != rank_of(symbol):
+        if quantity.axes[len(indices) - 1].declared and len(indices) == 1:
+            c.remarks.doubts.append(
+                f"{shown(symbol)} was read as a part of {shown(quantity.name)}: "
+                "declare it if it is something else"
+            )
+    if symbol not in c.scope.recurrences.get(quantity, {symbol}):
+        c.remarks.doubts.append(f"the recurrence for {shown(quantity.name)} is unfolded only once")
+    c.remarks.has_primes |= bool(symbol.primes) and quantity.origin is Origin.INFERRED
+    return reference(c, quantity, indices)
+
+
+def notice(c: Context, entity: Entity, written: object = None) -> None:
+    """Note a name that the file has not explained."""
+    if entity.unread:
+        raise Unread(entity.unread)
+    if entity.origin is Origin.INFERRED:
+        c.remarks.undeclared[written or entity] = entity.name
+
+
+def reference(c: Context, quantity: Quantity, items: tuple[Syntax, ...] = ()) -> Value:
+    """A quantity at some of its indices. A colon leaves a row or a column whole."""
+    if WHOLE in items:
+        return _slice(c, quantity, items)
+    indices = tuple(index_of(c, item) for item in items)
+    for index, axis in zip(indices, quantity.axes, strict=False):
+        c.place(index, axis)
+    rest = [c.size_of(axis) for axis in quantity.axes[len(indices) :]]
+    if len(rest) > 2:
+        raise Malformed(f"{shown(quantity.name)} is used without its index")
+    shape = Shape(*(*rest, ONE, ONE)[:2])
+    if quantity in c.aliases:
+        members, which = c.aliases[quantity]
+        ref = t.Ref(members.name, (which, *indices))
+    else:
+        ref = t.Ref(quantity.name, indices)
+    if quantity.is_row and len(rest) == 1:
+        return Value(t.Transpose(ref), shape.transposed)
+    return Value(ref, shape)
+
+
+def _slice(c: Context, quantity: Quantity, items: tuple[Syntax, ...]) -> Value:
+    if items.count(WHOLE) != 1 or len(items) != len(quantity.axes):
+        raise Unread(f"this part of {shown(quantity.name)} is not read")
+    at = items.index(WHOLE)
+    along = Symbol(c.scope.fresh_name("i"))
+    size = c.size_of(quantity.axes[at])
+    with c.counting(along.name, ONE, size):
+        entry = reference(c, quantity, (*items[:at], along, *items[at + 1 :])).expr
+    column = t.Table(((along.name, size),), entry)
+    if at == len(items) - 1:
+        return Value(t.Transpose(column), Shape(ONE, size))
+    return Value(column, Shape(size, ONE))
+
+
+def whole_value(c: Context, node: Syntax) -> Value:
+    """As an argument, a bare p may stand for all of the p_i."""
+    if isinstance(node, Symbol) and node.is_plain and letter_value(c, node.name) is None:
+        bare = c.scope.quantities.get(Key(node.name))
+        entries = (c.scope.quantities.get(Key(node.name, False, count)) for count in (1, 2))
+        family = next(filter(None, entries), None)
+        if family and node not in c.locals and (not bare or bare.origin is Origin.INFERRED):
+            notice(c, family)
+            return reference(c, family)
+    return c.value(node)

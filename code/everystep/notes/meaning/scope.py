@@ -1,0 +1,219 @@
+"""What a note has said so far about its names."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from everystep.checker import tree as t
+from everystep.checker.shapes import SCALAR, Shape
+from everystep.checker.theory import Domain
+from everystep.checker.tree import ONE, Expr
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.meaning.sizes import Sizes
+from everystep.notes.meaning.survey import Survey
+
+
+class Value(NamedTuple):
+    """A tree, and its shape as far as that is known yet."""
+
+    expr: Expr
+    shape: Shape = SCALAR
+
+
+class Origin(Enum):
+    INFERRED = auto()
+    DECLARED = auto()
+    DEFINED = auto()
+
+
+@dataclass(eq=False)
+class Axis:
+    """One index position. `extents` are the bounds of the sums that have run over it."""
+
+    size: Expr | None = None
+    declared: bool = False
+    extents: list[tuple[Expr, Expr]] = field(default_factory=list)
+    links: list[Axis] = field(default_factory=list)  # in a definition, where its index goes
+
+    def reached(self) -> list[Axis]:
+        found = [self]
+        for axis in found:
+            found += [link for link in dict.fromkeys(axis.links) if link not in found]
+        return found
+
+
+@dataclass(eq=False)
+class Counter:
+    """An index, bound or free, with its bounds if it has any and the axes that it runs over."""
+
+    name: str
+    low: Expr = ONE
+    high: Expr | None = None
+    axes: list[Axis] = field(default_factory=list)
+
+
+class Fit(NamedTuple):
+    """An index, or the upper bound of a sum, that must lie within an axis."""
+
+    value: Expr
+    axis: Axis
+    is_bound: bool = False
+
+
+@dataclass
+class Ranges:
+    """What a piece of mathematics needs of its free indices and sizes, to make sense."""
+
+    free: dict[str, Counter] = field(default_factory=dict)
+    fits: list[Fit] = field(default_factory=list)
+    conditions: list[t.Condition] = field(default_factory=list)
+
+
+class Differentiated(NamedTuple):
+    body: Expr
+    variable: str
+    is_name: bool  # the body is one name or call, not a formula
+    by_matrix: bool
+
+
+@dataclass(eq=False)
+class Entity:
+    """Anything named. `name` is unique in the note; `doubt` says why it may be misread."""
+
+    name: str
+    origin: Origin = Origin.INFERRED
+    body: Expr | None = None
+    parameters: tuple[str, ...] = ()  # the indices of a definition, or a function's arguments
+    ranges: Ranges = field(default_factory=Ranges)
+    line: int = 0
+    depth: int = 0  # of the definitions that it rests on
+    derivatives: list[Differentiated] = field(default_factory=list)  # in its body
+    plain: bool = False  # defined with =, not :=
+    doubt: str = ""
+    unread: str = ""  # why its definition cannot be used
+
+    @property
+    def mentions(self) -> frozenset[str]:
+        return self.body.free - set(self.parameters) if self.body else frozenset()
+
+
+@dataclass(eq=False)
+class Quantity(Entity):
+    """A size, a scalar or an array."""
+
+    axes: list[Axis] = field(default_factory=list)
+    domain: Domain = Domain.REAL
+    is_size: bool = False
+    least: int = 1
+    is_row: bool = False
+    symmetric: bool = False
+    positive_definite: bool = False
+    in_steps: bool = False  # a step has used it
+    solved: bool = False  # it was an unknown of earlier steps, and then a formula was found for it
+
+
+@dataclass(eq=False)
+class Formula(Entity):
+    """A function. Each slot tells what one written argument passes to it."""
+
+    slots: tuple[Slot, ...] = ()
+    separators: tuple[str, ...] = ()
+    axes: list[Axis] = field(default_factory=list)  # of the indices on its own name
+    shape: Shape = SCALAR
+    positive: bool = False
+    shared: tuple[str, ...] = ()  # its parameters with repeats, as the i of p(y_i | x_i)
+    signature: tuple[object, ...] = ()  # without a body: what tells it from its namesakes
+
+
+@dataclass(eq=False)
+class Slot:
+    """A parameter as written. One that is not `passed` must be written the same in each call."""
+
+    written: Syntax
+    passed: bool = True
+    shape: Shape = SCALAR
+    axes: list[Axis] = field(default_factory=list)  # of the indices that it passes instead
+
+
+@dataclass(eq=False)
+class Fact:
+    """An assumption, or a declared bound on its `owner`."""
+
+    condition: t.Condition
+    ranges: Ranges
+    owner: Quantity | None = None
+
+
+class Key(NamedTuple):
+    """A name without its indices, and how many it is written with below and above."""
+
+    name: str
+    bold: bool = False
+    lower: int = 0
+    upper: int = 0
+
+
+class Scope:
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.sizes = Sizes()
+        self.quantities: dict[Key, Quantity] = {}
+        self.formulas: dict[Key, list[Formula]] = defaultdict(list)
+        self.entities: dict[str, Entity] = {}
+        self.facts: list[Fact] = []
+        self.letter_ranges: dict[str, tuple[Expr, Expr]] = {}  # as in "i = 1, …, n"
+        self.recurrences: dict[Quantity, set[Symbol]] = {}
+        self.lost_assumptions: list[tuple[set[str] | None, str]] = []  # names concerned, and why
+        self._spellings: dict[str, int] = dict.fromkeys(survey.scripts, 1)
+
+    def fresh_name(self, name: str) -> str:
+        """Namesakes are told apart by trailing spaces, which neither TeX nor a message shows."""
+        count = self._spellings.get(name, 0)
+        self._spellings[name] = count + 1
+        return name + " " * count
+
+    def new_quantity(self, name: str, axes: Iterable[Axis] = ()) -> Quantity:
+        quantity = Quantity(self.fresh_name(name), axes=list(axes))
+        self.entities[quantity.name] = quantity
+        return quantity
+
+    def new_formula(self, name: str) -> Formula:
+        formula = Formula(self.fresh_name(name))
+        self.entities[formula.name] = formula
+        return formula
+
+    def size_named(self, letter: str) -> Quantity:
+        """The scalar of this name, which from now on is a whole number."""
+        quantity = self.quantities.get(Key(letter))
+        if quantity is None or quantity.axes:
+            quantity = self.quantities[Key(letter)] = self.new_quantity(letter)
+        quantity.is_size = quantity.body is None
+        return quantity
+
+    def reach(self, names: Iterable[str]) -> dict[str, Entity]:
+        """The entities of these names, and all that their definitions mention."""
+        found: dict[str, Entity] = {}
+        stack = sorted(names)
+        while stack:
+            if (name := stack.pop()) not in found and name in self.entities:
+                found[name] = self.entities[name]
+                stack.extend(sorted(found[name].mentions))
+        return found
+
+    def explain(self, assumption: t.Condition) -> None:
+        """What an assumption speaks of counts as declared."""
+        for name in assumption.free & self.entities.keys():
+            entity = self.entities[name]
+            if entity.origin is Origin.INFERRED and isinstance(entity, Quantity):
+                entity.origin = Origin.INFERRED if entity.is_size else Origin.DECLARED
+
+    def is_fixed(self, expr: Expr) -> bool:
+        """Whether it is made of sizes and numbers alone."""
+        return all(
+            name in self.sizes or getattr(self.entities.get(name), "is_size", False)
+            for name in expr.free
+        )

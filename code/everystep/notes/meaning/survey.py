@@ -1,0 +1,111 @@
+"""One look over a whole note, for the habits that tell an index from a label."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from everystep.checker.tree import Node
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.chains import Chain
+from everystep.notes.latex.scripts import bound_by
+from everystep.notes.latex.syntax import Symbol, Syntax
+
+USUAL_INDICES = frozenset("ijklmnt")
+_INTRODUCING = (":=", r"\in", ">", r"\ge", r"\succ")
+
+
+def family_of(symbol: Symbol) -> str:
+    """What w_ij, W_ij and bold W have in common."""
+    return symbol.name.lower()
+
+
+class Survey:
+    def __init__(self, chains: Iterable[Chain]) -> None:
+        self.bound: set[str] = set()  # letters that a sum binds somewhere
+        self.bound_above: set[str] = set()  # those of them that stand in a superscript
+        self.scripts: set[str] = set(USUAL_INDICES)
+        self.ranging: set[str] = set()  # families with a bound index
+        self.counted: set[tuple[str, str]] = set()  # a family, and a letter shifted in its script
+        self.raised: set[str] = set()  # letters whose superscripts are no powers
+        self.valued: set[str] = set()  # names that stand somewhere with no bracket after them
+        self.called: set[str] = set()  # names that stand somewhere before a plain argument
+        self.groups: set[Symbol] = set()  # sets that a sum runs over
+        self.transposed_calls: set[str] = set()
+        self.introduced: dict[Symbol, set[tuple[Syntax, ...]]] = defaultdict(set)
+        self.sets: dict[Symbol, set[Syntax]] = defaultdict(set)
+        for chain in chains:
+            self._chain(chain)
+        self.scripts |= self.bound
+
+    def is_index(self, symbol: Symbol, letter: str) -> bool:
+        """Whether this letter, under this name, is likelier an index than a label."""
+        if family_of(symbol) not in self.ranging and len(self.introduced[symbol.bare]) > 1:
+            return False
+        usual = letter.rstrip("'") in USUAL_INDICES or letter in self.bound
+        return usual or (family_of(symbol), letter) in self.counted
+
+    def is_upper_index(self, letter: str) -> bool:
+        """x⁽ⁱ⁾ is one of a family; the layers W⁽ˡ⁾ differ in shape, and are separate names."""
+        return letter in self.bound_above or letter in ("i", "j")
+
+    def _chain(self, chain: Chain) -> None:
+        members = [member.syntax for member in chain.members if member.syntax]
+        relation = chain.relations[0] if chain.relations else ""
+        for member in members:
+            self._visit(member, frozenset(), counts=bool(relation) or chain.displayed)
+        if not (left := chain.members[0].syntax):
+            return
+        listed = left.items if isinstance(left, x.Bracket) and left.pair == "list" else (left,)
+        for name in listed:
+            if relation in _INTRODUCING or (relation == "=" and _is_new(name, members[1:])):
+                self._note_raised(name)
+            if isinstance(name, Symbol) and relation in _INTRODUCING and x.letters(*name.lower):
+                self.introduced[name.bare].add(name.lower)
+            if isinstance(name, Symbol) and relation == r"\in":
+                self.sets[name].update(m for m in members[1:2] if isinstance(m, x.Power))
+
+    def _visit(self, node: Node, bound: frozenset[str], counts: bool) -> None:
+        children = node.children
+        match node:
+            case x.Operator():
+                bound |= bound_by(node)
+                self.bound |= bound
+                for item in node.below:
+                    match item:
+                        case x.Comparison((_, Symbol() as group), (r"\in",)):
+                            self.groups.add(group.bare)
+            case x.Application(head, bracket):
+                self._visit(head, bound, counts=False)
+                children = (bracket,)
+                if not isinstance(bracket.items[0], x.Sum) or len(bracket.items) > 1:
+                    self.called.add(head.name)
+            case x.Transposed(x.Application(head, bracket)):
+                if not isinstance(bracket.items[0], x.Sum):
+                    self.transposed_calls.add(head.name)
+            case x.Derivative(_, variable):
+                self._note_raised(variable)
+            case x.Power(Symbol(bold=True), exponent):
+                self.bound_above |= x.letters(exponent) & bound
+            case Symbol(_, _, lower, upper):
+                self.valued.update([node.name] * counts)
+                self.scripts |= x.letters(*lower, *upper)
+                self.bound_above |= x.letters(*upper) & bound
+                if x.letters(*lower) & bound:
+                    self.ranging.add(family_of(node))
+                shifted = x.letters(*(item for item in lower if isinstance(item, x.Sum)))
+                self.counted |= {(family_of(node), letter) for letter in shifted}
+                counts = False
+        for child in children:
+            self._visit(child, bound, counts)
+
+    def _note_raised(self, node: Syntax) -> None:
+        """Nobody declares, defines or differentiates by a power with a letter for its exponent."""
+        if isinstance(node, x.Power) and isinstance(node.base, Symbol) and x.linear(node.exponent):
+            if node.base.lower or node.base.bold:
+                self.raised |= x.letters(node.exponent)
+
+
+def _is_new(left: Syntax, others: list[Syntax]) -> bool:
+    names = {symbol.name for other in others for symbol in x.symbols(other)}
+    return isinstance(left, x.Power) and not names & {s.name for s in x.symbols(left)}

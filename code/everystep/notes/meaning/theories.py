@@ -1,0 +1,219 @@
+"""The theory for one step: only what it reaches, with every size and range made explicit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from everystep.checker import tree as t
+from everystep.checker.theory import Array, Declaration, Definition, Function, Index, Size, Theory
+from everystep.checker.tree import ONE, Expr
+from everystep.notes.meaning.scope import (
+    Axis,
+    Counter,
+    Entity,
+    Fact,
+    Fit,
+    Formula,
+    Origin,
+    Quantity,
+    Ranges,
+    Scope,
+)
+from everystep.notes.meaning.sizes import N, difference
+
+
+class Supposing(NamedTuple):
+    """What the prose might have meant, to see whether that would explain a failure."""
+
+    symmetric: bool = False  # undeclared square matrices are positive definite
+    one_size: bool = False  # all sizes are the same
+    unsolved: bool = False  # a name that was solved for is an unknown again
+    facts: tuple[Fact, ...] = ()
+
+
+class Setting:
+    """`statement` and `theory` are ready for the checker."""
+
+    def __init__(
+        self, scope: Scope, statement: t.Node, ranges: Ranges, supposing: Supposing | None = None
+    ) -> None:
+        self.scope, self.supposing = scope, supposing or Supposing()
+        self.theory = Theory()
+        self.invented: dict[str, str] = {}  # each open size, and the name that it was given
+        self.facts = self._facts_on(statement)
+        trees = [statement, *(fact.condition for fact in self.facts)]
+        self.entities = scope.reach(frozenset().union(*(tree.free for tree in trees)))
+        trees += [entity.body for entity in self.entities.values() if entity.body]
+        self._whole = set(_axes_used_whole(trees, self.entities))
+        self._mentioned = frozenset().union(*(scope.sizes.resolved(tree).free for tree in trees))
+        self.statement = self.settled(statement)
+        self._assume(ranges, statement)
+        for entity in self.entities.values():
+            self._assume(entity.ranges, None)
+        for fact in self.facts:
+            self._assume(fact.ranges, fact.condition)
+            self.theory.assume(self.settled(fact.condition))
+
+    def settled(self, node: N) -> N:
+        """The tree with real names for its sizes, and all its names declared."""
+        node = self._renamed(self.scope.sizes.resolved(node))
+        for name in sorted(node.free):
+            if name in self.scope.entities and name not in self.theory.names:
+                self.theory.declare(self._declaration(self.scope.entities[name]))
+        return node
+
+    def size(self, axis: Axis) -> Expr | None:
+        """An axis that was never declared has a size only where it is used whole."""
+        return self.settled(axis.size) if axis.size and self._is_firm(axis) else None
+
+    def _is_firm(self, axis: Axis) -> bool:
+        return axis.declared or axis in self._whole
+
+    def _facts_on(self, statement: t.Node) -> list[Fact]:
+        """The assumptions that bear on it, directly or through one another."""
+        facts = [*self.scope.facts, *self.supposing.facts]
+        reached = set(self.scope.reach(statement.free))
+        waiting = {fact: self.scope.reach(fact.condition.free) for fact in facts}
+        while more := [f for f, about in waiting.items() if _bears(f, about, reached, statement)]:
+            for fact in more:
+                reached |= waiting.pop(fact).keys()
+        return [fact for fact in facts if fact not in waiting]
+
+    def _renamed(self, node: N) -> N:
+        if not any(map(self._needs_name, node.free)):
+            return node
+        if isinstance(node, t.Ref) and self._needs_name(node.name):
+            return self._invent("" if self.supposing.one_size else node.name)  # type: ignore[return-value]
+        return node.map(self._renamed)
+
+    def _needs_name(self, name: str) -> bool:
+        is_size = getattr(self.scope.entities.get(name), "is_size", False)
+        return name in self.scope.sizes or (self.supposing.one_size and is_size)
+
+    def _invent(self, placeholder: str) -> Expr:
+        if placeholder not in self.invented:
+            names = (f"N_{k}" for k in count(len(self.invented) + 1))
+            name = next(n for n in names if n not in self.scope.entities | self.theory.names)
+            self.invented[placeholder] = name
+            self.theory.declare(Size(name))
+        return t.Ref(self.invented[placeholder])
+
+    def _declaration(self, entity: Entity) -> Declaration:
+        unsolved = self.supposing.unsolved and isinstance(entity, Quantity) and entity.solved
+        body = None if unsolved or entity.body is None else self._body(entity, entity.body)
+        if isinstance(entity, Formula):
+            if body is None or entity.parameters:
+                return Function(entity.name, entity.parameters, body, entity.positive)
+            return Definition(entity.name, (), body)
+        assert isinstance(entity, Quantity)
+        if entity.is_size:
+            return Size(entity.name, entity.least)
+        if body is not None:
+            own = zip(entity.parameters, map(self.size, entity.axes), strict=False)
+            return Definition(entity.name, tuple(own), body)
+        axes = tuple(map(self.size, entity.axes))
+        definite = entity.positive_definite
+        if self.supposing.symmetric and entity.origin is Origin.INFERRED:
+            definite = len(axes) > 1 and axes[-1] is not None and axes[-1] == axes[-2]
+        return Array(entity.name, axes, entity.domain, entity.symmetric, False, definite)
+
+    def _body(self, entity: Entity, body: Expr) -> Expr:
+        body = self._renamed(self.scope.sizes.resolved(body))
+        for name in sorted(body.free - set(entity.parameters)):
+            self.settled(t.Ref(name))
+        return body
+
+    def _assume(self, ranges: Ranges, statement: t.Node | None) -> None:
+        """Declare the free indices of a statement, and keep every index within its arrays."""
+        used = statement.free if statement else frozenset()
+        for condition in ranges.conditions:
+            if statement and any(c.name in condition.free & used for c in ranges.free.values()):
+                used |= condition.free
+        counters = [counter for counter in ranges.free.values() if counter.name in used]
+        conditions = [c for counter in counters for c in self._declare_index(counter)]
+        indices = {counter.name for counter in counters}
+        known = indices | self._mentioned
+        for fit in dict.fromkeys(ranges.fits):
+            is_plain_index = isinstance(fit.value, t.Ref) and fit.value.name in indices
+            if not is_plain_index and self._is_whole(fit.value, indices, known):
+                conditions += self._within(fit)
+        for condition in ranges.conditions:
+            free = {counter.name for counter in ranges.free.values()} & condition.free
+            if free <= indices and (free or condition.free & (known | self.entities.keys())):
+                conditions.append(condition)
+        for condition in dict.fromkeys(map(self.settled, conditions)):
+            if condition not in self.theory.assumptions:
+                self.theory.assume(condition)
+
+    def _is_whole(self, value: Expr, indices: set[str], known: Iterable[str]) -> bool:
+        others = value.free - indices
+        fixed = all(self.scope.is_fixed(t.Ref(name)) for name in others)
+        return bool(value.free) and fixed and others <= set(known)
+
+    def _declare_index(self, counter: Counter) -> list[t.Condition]:
+        """It takes its first range as its own; it must lie in the others too."""
+        if counter.name in self.theory.names:
+            return []
+        stated = [(counter.low, counter.high)] if counter.high else []
+        spans = stated + [span for axis in counter.axes for span in self._spans(axis)]
+        spans = list(dict.fromkeys((self.settled(a), self.settled(b)) for a, b in spans))
+        (low, high), *others = spans or [(ONE, self._invent(counter.name))]
+        self.theory.declare(Index(counter.name, high, low))
+        index = t.Ref(counter.name)
+        conditions = [t.Relation("<=", index, b) for _, b in others if b != high]
+        return [*conditions, *(t.Relation("<=", a, index) for a, _ in others if a != low)]
+
+    def _spans(self, own: Axis) -> Iterator[tuple[Expr, Expr]]:
+        """The bounds of each array on the way: its size, or else those of this step's sums."""
+        for axis in own.reached():
+            if axis.size and self._is_firm(axis):
+                yield ONE, axis.size
+                continue
+            extents = [(low, self.scope.sizes.resolved(high)) for low, high in axis.extents]
+            yield from _widest([span for span in extents if span[1].free <= self._mentioned])
+
+    def _within(self, fit: Fit) -> Iterator[t.Condition]:
+        """A bound that is the size of some other array is more likely a slip than a part."""
+        value = fit.value
+        if fit.is_bound and value.free & self._dimensions():
+            return
+        for axis in fit.axis.reached():
+            firm = axis.size is not None and self._is_firm(axis)
+            if firm or (isinstance(value, t.Ref) and not fit.is_bound):
+                for low, high in self._spans(Axis(axis.size, firm, axis.extents)):
+                    high = self.scope.sizes.resolved(high)
+                    if difference(value, high) is None and high.free != value.free:
+                        yield t.Relation("<=", value, high)
+                    if firm and not fit.is_bound and not isinstance(value, t.Ref):
+                        yield t.Relation("<=", low, value)
+
+    def _dimensions(self) -> frozenset[str]:
+        quantities = (e for e in self.entities.values() if isinstance(e, Quantity))
+        sizes = (a.size for quantity in quantities for a in quantity.axes if a.size and a.declared)
+        return frozenset().union(*(self.scope.sizes.resolved(size).free for size in sizes))
+
+
+def _bears(fact: Fact, about: dict[str, Entity], reached: set[str], statement: t.Node) -> bool:
+    if fact.owner:
+        return fact.owner.name in reached
+    values = {n for n, e in about.items() if not e.body and not getattr(e, "is_size", False)}
+    if not values and fact.ranges.free:
+        return {counter.name for counter in fact.ranges.free.values()} <= statement.free
+    return bool((values or about.keys()) & reached)
+
+
+def _axes_used_whole(trees: Sequence[t.Node], entities: dict[str, Entity]) -> Iterator[Axis]:
+    for node in (node for tree in trees for node in tree.walk()):
+        if isinstance(node, t.Ref | t.At | t.StateSum):
+            if isinstance(quantity := entities.get(node.name), Quantity):
+                yield from quantity.axes[len(node.indices) if isinstance(node, t.Ref) else 0 :]
+
+
+def _widest(spans: list[tuple[Expr, Expr]]) -> Iterator[tuple[Expr, Expr]]:
+    """Sums to n - 1 and to n run over one array, of length n."""
+    for low, high in spans:
+        alike = [(a, b) for a, b in spans if difference(b, high) is not None]
+        if all((difference(b, high) or 0) <= 0 for _, b in alike):
+            yield min((a for a, _ in alike), key=lambda a: difference(a, low) or 0), high

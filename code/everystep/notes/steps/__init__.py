@@ -1,0 +1,1 @@
+"""Judging the steps of a chain, with every excuse tried before a fault is reported."""
