@@ -158,3 +158,9 @@ def test_the_package_imports_lazily():
     code = "import sys, everystep, everystep.book; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
     assert all(getattr(everystep, name) for name in everystep.__all__)
+
+
+@pytest.mark.parametrize("function", [sympy.sin, sympy.cos, sympy.tanh, sympy.sinh])
+def test_stock_functions_take_declared_names(function):
+    assert NET.derive(function(2 * a)).eq(function(a + a)).verdict == "proved"
+    assert NET.derive(function(a), strict=False).eq(function(b)).verdict == "refuted"

@@ -112,6 +112,9 @@ class Term(Carrier, AtomicExpr):  # type: ignore[misc]
             return term(t.Ref(node.name, node.indices + indices), intake)
         return term(t.Entry(node, indices), intake)
 
+    def extract_multiplicatively(self, c: Any) -> None:
+        """No factor comes out. SymPy's sin and tanh would divide by π and i to look for one."""
+
     @property
     def T(self) -> Term:
         """The transpose."""
