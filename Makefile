@@ -6,7 +6,7 @@ READY := .venv/.installed
 NB ?=
 OUT ?= _build/preview
 
-.PHONY: book serve page refresh test lint unit notebooks bench fuzz mutate pin clean
+.PHONY: book serve page refresh test lint unit notebooks bench fuzz plant mutate pin clean
 .NOTPARALLEL:
 
 book: $(READY)
@@ -41,6 +41,9 @@ bench: $(READY)
 
 fuzz: $(READY)
 	$(BIN)/python -m tools.fuzz
+
+plant: $(READY)
+	$(BIN)/python -m tools.plant
 
 mutate: $(READY)
 	$(BIN)/python -m tools.mutate
