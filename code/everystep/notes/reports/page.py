@@ -31,6 +31,8 @@ p{margin:.3em 0}.quiet{opacity:.8;font-size:.9em}
 .faults{margin:1em 0;padding:.6em 1em .6em 2em;background:#f040001a;border-left:3px solid #f04000}
 dl{display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:3em}
 dt{font-weight:600;white-space:nowrap}dd{margin:0}
+@media (prefers-color-scheme:dark){
+body .es{--good:#5fd0a5;--fair:#86b9e0;--bad:#ff9470;--open:#e6bd5c}}
 """
 _LEGEND = {
     "proved": "holds for every size and value",
