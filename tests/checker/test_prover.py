@@ -287,6 +287,19 @@ CASES = {
     ),
     "three squares": claims(a**2 + b**2 + z**2 >= a * b + b * z + z * a, a**2 >= a * b),
     "a quarter": claims(f(a, primes=1) <= HALF**2, f(a, primes=1) < HALF**2),
+    "a bump": claims(exp(-eta * norm(x - y) ** 2) <= 1, exp(-eta * norm(x - y) ** 2) < 1),
+    "logarithms rise": claims(log(eta + gamma) > log(eta), log(eta * gamma) > log(eta)),
+    "jensen": claims(
+        log(Sum(i, n, p[i] * q[i])) >= Sum(i, n, p[i] * log(q[i])),
+        log(Sum(i, n, p[i] * q[i])) <= Sum(i, n, p[i] * log(q[i])),
+        simplex,
+    ),
+    "one edge": pair(
+        D(Sum(i, n - 1, Sum(j, n, J[i, j] * x[i] * x[j], low=i + 1)), J[k, l]),
+        x[k] * x[l],
+        2 * x[k] * x[l],
+        k != l,
+    ),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

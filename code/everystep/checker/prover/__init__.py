@@ -154,7 +154,9 @@ class _Prover:
 
         def restored(part: t.Node) -> t.Node:
             if part not in done:
-                match self.lowering.written_as.get(part, part):
+                match (
+                    self.lowering.written_as.get(part, part) if isinstance(part, t.Expr) else part
+                ):
                     case Nudged(_, value):
                         done[part] = restored(value)
                     case Partial(name, positions, arguments):

@@ -1,11 +1,9 @@
 """Showing that a polynomial is 0, outright or wherever another one is."""
 
-from collections.abc import Iterator
-
 from everystep.checker.prover import atoms as a
-from everystep.checker.prover import powers, quotients, signs, splitting, substitution
+from everystep.checker.prover import quotients, signs, splitting, substitution
 from everystep.checker.prover.attempt import Unprovable, current
-from everystep.checker.prover.polynomial import Poly, constant, term
+from everystep.checker.prover.polynomial import Poly, constant
 
 _DEPTH = 5
 
@@ -36,8 +34,8 @@ def follows(premise: Poly, conclusion: Poly) -> bool:
     """Whether the conclusion is 0 wherever the premise is: at each of its factors."""
     return any(
         all(_vanishes_with(wanted, factor, 1) for factor in _zeros(given))
-        for given in _equivalents(premise)
-        for wanted in _equivalents(conclusion)
+        for given in (premise, *splitting.rescaled(premise))
+        for wanted in (conclusion, *splitting.rescaled(conclusion))
     )
 
 
@@ -64,25 +62,3 @@ def _vanishes_with(goal: Poly, equation: Poly, depth: int) -> bool:
                 except Unprovable:
                     continue
     return False
-
-
-def _equivalents(poly: Poly) -> Iterator[Poly]:
-    """Polynomials with the same zeros: itself, and its two sides under exp or under ln."""
-    yield poly
-    for monomial in poly.terms:
-        if any(isinstance(atom, a.Log) and power == 1 for atom, power in monomial):
-            rest = {atom: power for atom, power in monomial if not isinstance(atom, a.Log)}
-            weight = term(rest).scaled(poly.terms[monomial])
-            if signs.is_nonzero(weight):
-                yield powers.exp(poly * quotients.reciprocal(weight)) - 1
-                break
-    numerator = quotients.over_one_denominator(poly)[0]
-    for atom in numerator.atoms:
-        if (
-            isinstance(atom, a.Exp)
-            and len(sides := list(numerator.by_powers_of(atom).items())) == 2
-        ):
-            left, right = (side * term({atom: power}) for power, side in sides)
-            if signs.times(signs.signs(left), signs.signs(-right)) == signs.POSITIVE:
-                yield powers.log(left) - powers.log(right)
-                break

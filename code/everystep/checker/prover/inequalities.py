@@ -1,6 +1,7 @@
 """Showing that a polynomial is not negative, or that it is positive."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from everystep.checker import tree as t
 from everystep.checker.prover import atoms as a
@@ -34,6 +35,19 @@ def with_tangents(expr: Expr) -> Iterator[Expr]:
             v = t.Div(ONE, u)
             yield replaced(expr, curve, add(subtract(u, ONE), negate(call("tangent gap", u))))
             yield replaced(expr, curve, add(subtract(ONE, v), call("tangent gap", v)))
+    for curve, anchor in permutations(curves[:_MOST_TANGENTS], 2):
+        if curve.function == anchor.function and anchor.free <= expr.free:
+            yield replaced(expr, curve, _tangent_at(anchor, curve))
+
+
+def _tangent_at(anchor: t.Apply, curve: t.Apply) -> Expr:
+    """The tangent at another point of the expression gives Jensen's inequality."""
+    (u,), (origin,) = curve.arguments, anchor.arguments
+    if curve.function == "exp":
+        rise = subtract(u, origin)
+        return t.Mul((anchor, add(ONE, rise, call("tangent gap", call("exp", rise)))))
+    ratio = t.Div(u, origin)
+    return add(anchor, subtract(ratio, ONE), negate(call("tangent gap", ratio)))
 
 
 @memoised
@@ -43,7 +57,14 @@ def _holds(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
         return True
     if 1 not in possible or not depth:
         return False
-    for method in (_by_factors, _by_cases, _by_assumption, _term_by_term, _by_completing_a_square):
+    for method in (
+        _by_factors,
+        _by_cases,
+        _by_assumption,
+        _term_by_term,
+        _by_completing_a_square,
+        _by_monotony,
+    ):
         try:
             if method(goal, strict, given, depth - 1):
                 return True
@@ -77,6 +98,10 @@ def _by_cases(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
 
 def _term_by_term(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
     return any(_holds(summand, strict, given, depth) for summand in splitting.summands(goal))
+
+
+def _by_monotony(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    return any(_holds(other, strict, given, min(depth, 2)) for other in splitting.rescaled(goal))
 
 
 def _by_completing_a_square(goal: Poly, strict: bool, given: Given, depth: int) -> bool:

@@ -41,8 +41,9 @@ class Lowering:
         self.ranges: dict[str, tuple[Expr, Expr]] = {}  # of each index
         self.subscripts: dict[tuple[Expr, Expr, tuple[t.Condition, ...]], None] = {}  # in range?
         self.smooth_where: dict[t.Condition, None] = {}
-        self.written_as: dict[t.Node, t.Node] = {}  # to quote a side condition as it was typed
+        self.written_as: dict[Expr, Expr] = {}  # to quote a side condition as it was typed
         self._serial = count()
+        self._nudges: set[Lookup] = set()
         self._done: dict[object, Expr] = {}
 
     def difference(self, relation: t.Relation) -> Expr:
@@ -88,7 +89,14 @@ class Lowering:
             case t.Pow():
                 return self._power(expr, scope, i, j)
             case t.Call():
-                return self._call(expr, scope, i, j)
+                value = self._call(expr, scope, i, j)
+                if (
+                    not scope.shapes
+                    and self._nudges.issuperset(scope.rebound.values())
+                    and self._shape(expr, scope) == SCALAR
+                ):
+                    self._record(value, expr)
+                return value
             case t.Derivative():
                 return self._derivative(expr, scope, i, j)
             case t.Reduce(reduction, name, low, high, body, where):
@@ -190,8 +198,8 @@ class Lowering:
                 inside = inside.with_index(parameter, index)
             row, column = position(self.shapes.of_body(declared), indices[own:])
             self._done[key] = value = self.entry(declared.body, inside, row, column)
-            if not felt and value.children and not isinstance(value, t.Ref):
-                self.written_as.setdefault(value, t.Ref(name, indices))
+            if self._nudges.issuperset(felt):
+                self._record(value, t.Ref(name, indices))
         return self._done[key]
 
     def _call(self, expr: t.Call, scope: Scope, i: Expr, j: Expr) -> Expr:
@@ -262,12 +270,17 @@ class Lowering:
         def moved(indices: Indices, where: Scope) -> Expr:
             return Nudged(nudge, unmoved(indices, where), _direction(indices, target, declared))
 
+        if name not in scope.rebound or scope.rebound[name] in self._nudges:
+            self._nudges.add(moved)
         return self._slope(nudge, self.entry(expr.body, scope.with_lookup(name, moved), *body_at))
 
     def _slope(self, nudge: str, body: Expr) -> Expr:
         differentiation = Differentiation(nudge, self._new_index)
         slope = differentiation.slope(body)
         self.smooth_where |= dict.fromkeys(differentiation.smooth_where)
+        for value, written in list(self.written_as.items()):
+            if nudge in value.free:
+                self._record(differentiation.value(value), written)
         return slope
 
     # Products and powers
@@ -325,7 +338,7 @@ class Lowering:
         sizes = [self.entry(size, self.top) for size in self._shape(matrix, scope)]
         i, j = (self._new_index("k", ONE, size) for size in sizes)
         table = t.Table(((i.name, sizes[0]), (j.name, sizes[1])), self.entry(matrix, scope, i, j))
-        self.written_as[table] = matrix
+        self._record(table, matrix)
         return table
 
     def _matrix(self, expr: Expr, scope: Scope) -> Matrix:
@@ -333,6 +346,10 @@ class Lowering:
 
     def _shape(self, expr: Expr, scope: Scope) -> Shape:
         return self.shapes.of(expr, scope.shapes)
+
+    def _record(self, lowered: Expr, written: Expr) -> None:
+        if lowered.children and not isinstance(lowered, t.Ref):
+            self.written_as.setdefault(lowered, written)
 
     # Indices
 

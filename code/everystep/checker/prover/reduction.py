@@ -5,7 +5,16 @@ from __future__ import annotations
 from math import floor
 
 from everystep.checker.prover import atoms as a
-from everystep.checker.prover import comparisons, powers, quotients, signs, special, substitution
+from everystep.checker.prover import (
+    comparisons,
+    integers,
+    powers,
+    quotients,
+    signs,
+    special,
+    substitution,
+)
+from everystep.checker.prover.attempt import current
 from everystep.checker.prover.polynomial import Atom, Poly, Rational, constant, term
 
 Powers = dict[Atom, Rational]
@@ -47,7 +56,21 @@ def _under_equality(equality: a.IsZero, monomial: Powers) -> Poly | None:
         rest = {atom: exponent for atom, exponent in monomial.items() if atom is not equality}
         if any(unknown in atom.parts for atom in rest):
             return equality.poly * substitution.substitute(term(rest), {unknown: value})
-    return None
+    return constant(0) if _contradicts_an_assumption(monomial) else None
+
+
+def _contradicts_an_assumption(monomial: Powers) -> bool:
+    """δ_in δ_jn is 0 if i ≠ j is assumed."""
+    assumed = [fact for fact in current().facts if integers.is_linear(fact.poly)]
+    if not assumed:
+        return False
+    deltas = (atom.argument for atom in monomial if isinstance(atom, a.IsZero))
+    solutions = dict(filter(None, map(comparisons.solved, filter(integers.is_linear, deltas))))
+    return any(
+        not fact.possible & signs.signs(substitution.substitute(fact.poly, solutions))
+        for fact in assumed
+        if not fact.scope.indices
+    )
 
 
 def _divided(reciprocal: a.Reciprocal, monomial: Powers) -> Poly | None:

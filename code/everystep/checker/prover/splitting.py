@@ -1,10 +1,18 @@
-"""Ways to trade one goal for easier ones: by cases, and by going under a sum."""
+"""Ways to trade one goal for easier ones: by cases, through exp or ln, or under a sum."""
 
 from collections.abc import Iterator
 from itertools import permutations
 
 from everystep.checker.prover import atoms as a
-from everystep.checker.prover import comparisons, integers, quotients, signs, substitution, sums
+from everystep.checker.prover import (
+    comparisons,
+    integers,
+    powers,
+    quotients,
+    signs,
+    substitution,
+    sums,
+)
 from everystep.checker.prover.attempt import Unprovable, current
 from everystep.checker.prover.polynomial import Atom, Poly, constant, term, total_of
 from everystep.checker.theory import Domain
@@ -56,6 +64,28 @@ def _by_sign(goal: Poly, argument: Poly, sign: int) -> Case:
     if sign:
         return goal, (argument.scaled(sign),)
     return _by_solving(goal, argument, 0) if comparisons.solved(argument) else (goal, ())
+
+
+def rescaled(goal: Poly) -> Iterator[Poly]:
+    """Polynomials with the same sign everywhere: its two sides under exp, or under ln."""
+    for monomial, coefficient in goal.terms.items():
+        if [power for atom, power in monomial if isinstance(atom, a.Log)] == [1]:
+            rest = term({atom: power for atom, power in monomial if not isinstance(atom, a.Log)})
+            if signs.is_positive(rest):
+                yield (
+                    powers.exp((goal * quotients.reciprocal(rest)).scaled(1 / abs(coefficient))) - 1
+                )
+                break
+    numerator, denominators = quotients.over_one_denominator(goal)
+    if not all(signs.is_positive(factor) for factor, _ in denominators):
+        return
+    for atom in numerator.atoms:
+        if isinstance(atom, a.Exp) and len(by_power := numerator.by_powers_of(atom)) == 2:
+            sides = [side * term({atom: power}) for power, side in by_power.items()]
+            for gain, loss in (sides, sides[::-1]):
+                if signs.is_positive(gain) and signs.is_positive(-loss):
+                    yield powers.log(gain) - powers.log(loss)
+                    return
 
 
 def summands(goal: Poly) -> Iterator[Poly]:
