@@ -14,13 +14,16 @@ from everystep.checker.theory import Theory
 from everystep.checker.verdicts import Budget, Judgement, LimitReached, Malformed, Verdict
 
 
-def examine(claim: t.Claim, theory: Theory) -> Judgement:
-    """Test a claim at many points. It is tested, refuted, malformed or unknown, never proved."""
+def examine(claim: t.Claim, theory: Theory, brief: bool = False) -> Judgement:
+    """Test a claim at many points. It is tested, refuted, malformed or unknown, never proved.
+
+    A `brief` look is for fuzzing: it tries some thirty small points, and refutes just as surely.
+    """
     budget = Budget(limits.WORK_PER_STEP, "operations in one step")
     try:
         if isinstance(claim, t.Implication):
-            return _implication(claim, theory, budget)
-        return _answer(Question(theory, claim), budget)
+            return _implication(claim, theory, budget, brief)
+        return _answer(Question(theory, claim), budget, brief)
     except Malformed as error:
         return Judgement(Verdict.MALFORMED, str(error))
     except LimitReached as error:
@@ -29,11 +32,11 @@ def examine(claim: t.Claim, theory: Theory) -> Judgement:
         return Judgement(Verdict.UNKNOWN, "the limit on nesting was reached")
 
 
-def _implication(claim: t.Implication, theory: Theory, budget: Budget) -> Judgement:
-    forward = _answer(Question(theory, claim.conclusion, claim.premise), budget)
+def _implication(claim: t.Implication, theory: Theory, budget: Budget, brief: bool) -> Judgement:
+    forward = _answer(Question(theory, claim.conclusion, claim.premise), budget, brief)
     if forward.verdict.fault or not claim.both_ways:
         return forward
-    backward = _answer(Question(theory, claim.premise, claim.conclusion), budget)
+    backward = _answer(Question(theory, claim.premise, claim.conclusion), budget, brief)
     if backward.verdict is Verdict.TESTED:
         return forward
     if forward.verdict is Verdict.UNKNOWN and not backward.verdict.fault:
@@ -42,16 +45,16 @@ def _implication(claim: t.Implication, theory: Theory, budget: Budget) -> Judgem
     return Judgement(backward.verdict, detail, backward.counterexample)
 
 
-def _answer(question: Question, budget: Budget) -> Judgement:
+def _answer(question: Question, budget: Budget, brief: bool) -> Judgement:
     search = Search(question, budget)
-    if failure := search.run():
+    if failure := search.run(brief):
         example = counterexample(question, Shrinker(question, failure).run())
         opening = "the premise holds and the conclusion fails: " if question.premises else ""
         return Judgement(Verdict.REFUTED, f"{opening}{example}", example)
     has_indices = any(ranges.names for _, ranges, is_premise in question.demands if is_premise)
     if has_indices and not search.met:
         search = Search(question, budget, pointwise=True)
-        if search.run():
+        if search.run(brief):
             detail = "the premise holds for some values of its free indices, but never for all"
             return Judgement(Verdict.UNKNOWN, f"{detail}, and for those alone the step fails")
     if search.held:

@@ -102,6 +102,8 @@ class Unknown(Quantity):
         return self.machine.draw((self.name, place), Domain.REAL if is_free else Domain.POSITIVE)
 
     def _gram(self, factor: Entries, family: Place, row: int, column: int) -> Number:
+        if column < 1:
+            raise Undefined("the rows of a positive definite matrix count from 1")
         self.machine.repeat(column, 4)
         rows = ([factor[(*family, i, k + 1)] for k in range(column)] for i in (row, column))
         value = dot(*rows)

@@ -28,6 +28,7 @@ ROUGH_WORK = 200_000
 LARGE_WORK = 150_000
 HUGE_WORK = 20_000
 HUNT_WORK = 50_000
+BRIEF_WORK = 10_000
 AT_MOST = 900_000
 
 SPECIAL_POINTS, ROUGH_POINTS, RESCUE_POINTS = 28, 210, 400
@@ -65,19 +66,22 @@ class Search:
         self._turns = cycle(plans.STYLES)
         self._literals = tuple(mpq(value) for value in question.literals if abs(value) > 1 / 2**64)
 
-    def run(self) -> Failure | None:
+    def run(self, brief: bool = False) -> Failure | None:
         try:
-            self._stages()
+            for sizes in self._allowed(plans.smallest_sizes(self.names), once=False):
+                self.visit(sizes, Style.ORDINARY, limits.WORK_PER_POINT, needed=True)
+            if self._costs:
+                (self._glance if brief else self._stages)()
         except Found as found:
             return found.failure
         return None
 
+    def _glance(self) -> None:
+        self._special(len(plans.STYLES), BRIEF_WORK, 0)
+        self._sweep(plans.small_sizes(self.names), BRIEF_WORK, 0)
+
     def _stages(self) -> None:
         question, names = self.question, self.names
-        for sizes in self._allowed(plans.smallest_sizes(names), once=False):
-            self.visit(sizes, Style.ORDINARY, limits.WORK_PER_POINT, needed=True)
-        if not self._costs:
-            return
         self._sweep(plans.small_sizes(names), SMALL_WORK, 0)
         self._special(SPECIAL_POINTS, SPECIAL_WORK, 14)
         self._sweep(plans.large_sizes(names, question.literals), LARGE_WORK, len(names) + 1)
@@ -117,7 +121,7 @@ class Search:
             key = pick(keys, self._spent)
             if self._costs[key] >= left:
                 break
-            self.visit(self._named(key), style, max(left, 20 * self._costs[key]) // 2 + left // 2)
+            self.visit(self._named(key), style, left)
 
     def _hunt(self, steer: Steer, style: Style, points: int) -> None:
         start, keys = self._spent, sorted(self.held, key=self._costs.__getitem__)

@@ -1,0 +1,162 @@
+"""The prover, alone, against the evaluator. `make fuzz` runs the same properties at length."""
+
+from collections import Counter, defaultdict
+from functools import cache
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from tools import fuzz
+from tools.fuzzing import properties
+from tools.fuzzing.claims import KINDS, Case, Claims
+from tools.fuzzing.language import FREE
+from tools.fuzzing.rules import PROMISES
+from trees import *  # noqa: F403
+
+from everystep.checker import tree as t
+from everystep.checker.evaluator import examine
+from everystep.checker.judge import judge
+from everystep.checker.prover import prove
+from everystep.checker.verdicts import Verdict
+
+# ruff: noqa: F405
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+
+
+class Draws:
+    """Lets Hypothesis make each choice of the generator, and so shrink a failure."""
+
+    def __init__(self, draw):
+        self.draw = draw
+
+    def randrange(self, count):
+        return self.draw(st.integers(0, count - 1))
+
+
+@st.composite
+def scalars(draw):
+    return Claims(Draws(draw)).scalar(draw(st.integers(1, 3)))
+
+
+@st.composite
+def claims(draw):
+    return Claims(Draws(draw)).case(draw(st.sampled_from(KINDS)))
+
+
+@settings(seeded, max_examples=150)
+@given(scalars())
+def test_normalising_keeps_the_value(expr):
+    for obligation in properties.obligations(expr):
+        obligation.test(brief=True)
+
+
+@settings(seeded, max_examples=150)
+@given(claims())
+def test_nothing_that_the_evaluator_refutes_is_proved(case):
+    properties.no_false_proof(case, brief=True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_claim_tempts_the_prover_and_never_fools_it(kind):
+    cases = [fuzz.case_of(kind, seed) for seed in range(200)]
+    outcomes = Counter(properties.no_false_proof(case, brief=True) for case in cases)
+    assert outcomes["proved, tested"] >= 30 and outcomes["not proved"] >= 5, outcomes
+
+
+@cache
+def obligations_by_source():
+    """Each kind of node takes its turn at the top, so that the rarer rules are reached too."""
+    found = defaultdict(dict)
+    for seed in range(1400):
+        generator = Claims(random := Random(seed))
+        tops = [
+            "arithmetic",
+            "fraction",
+            "function",
+            "reduction",
+            "state_sum",
+            "derivative",
+            "of_matrices",
+        ]
+        expr = getattr(generator, tops[seed % len(tops)])(random.choice((0, 1, 1)), FREE)
+        for obligation in properties.obligations(expr, random.choice):
+            found[obligation.source].setdefault(obligation.claim, obligation)
+    return found
+
+
+@pytest.mark.parametrize("source", [*PROMISES, "lowering", "normal form"])
+def test_each_rule_alone_keeps_the_value(source):
+    chosen = list(obligations_by_source()[source].values())[: 60 if source in PROMISES else 600]
+    outcomes = Counter(obligation.test(brief=True) for obligation in chosen)
+    assert outcomes["tested"] >= 10, outcomes
+
+
+def test_the_generator_reaches_the_whole_language():
+    cases = [fuzz.case_of(kind, seed) for kind in KINDS for seed in range(400)]
+    nodes = [node for case in cases for node in case.claim.walk()]
+    language = [*t.Expr.__subclasses__(), *t.Condition.__subclasses__(), t.Implication]
+    assert set(map(type, nodes)) == {kind for kind in language if kind.__module__ == t.__name__}
+    assert {node.function for node in nodes if isinstance(node, t.Apply)} == set(t.FUNCTIONS)
+
+
+def test_a_false_proof_is_caught_and_minimised(monkeypatch):
+    monkeypatch.setattr(properties.prover, "prove", lambda *_: properties.prover.Proof(()))
+    case = Case(exp(a + b) * Sum(i, n, x[i]) == a)
+    error = fuzz.fault_in("near_miss", case, 1)
+    assert isinstance(error, properties.Unsound)
+    small, _ = fuzz.minimised("near_miss", case, 1, error)
+    assert len(list(small.claim.walk())) <= 3
+
+
+def over_i(body):
+    return Sum(i, n, body)
+
+
+# What SymPy gives, silently: (an expression, its meaning, SymPy's answer)
+TRAPS = {
+    "diff by a summed index": (D(over_i(w[i] * x[i]), w[i]), x[i], over_i(x[i])),
+    "subs captures an index": (
+        table(over_i(x[i] * y[j]), (j, n))[i],
+        y[i] * over_i(x[i]),
+        over_i(x[i] * y[i]),
+    ),
+    "simplify captures an index": (
+        x[i] * over_i(y[i]) + over_i(w[i]),
+        Sum(j, n, w[j] + x[i] * y[j]),
+        over_i(w[i] + x[i] * y[i]),
+    ),
+    "the last term split off": (Sum(i, n + 1, o[i]), over_i(o[i]) + o[n + 1], over_i(o[i])),
+    "a backward range": (Sum(i, 1, o[i], low=3), 0, -o[2]),
+    "counting from 0": (over_i(o[i]), Sum(i, n - 1, o[i + 1], low=0), over_i(o[i + 1])),
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_sympys_traps_are_avoided(name):
+    expr, meaning, wrong = TRAPS[name]
+    assert judge(expr == meaning, theory()).verdict is Verdict.PROVED
+    assert prove(expr == wrong, theory()) is None
+    assert examine(expr == wrong, theory()).verdict is Verdict.REFUTED
+
+
+def test_cancelling_keeps_its_condition():
+    assert prove(a / a == 1, theory()).side_conditions == (a != 0,)
+
+
+def test_an_assumption_that_fixes_an_entry_moves_with_the_derivative():
+    known, slope = theory(w[n] == a), D(w.T * x, a)
+    assert prove(slope == 0, known) is None
+    assert judge(slope == x[n], known).verdict is Verdict.PROVED
+
+
+def test_zero_times_what_is_undefined_is_not_proved():
+    assert prove(0 * (1 / num(0)) == 0, theory()) is None
+
+
+def test_an_array_is_not_summed_over_the_size_of_another():
+    claim = Sum(k, m, x[k]) == Sum(l, m, x[l])
+    assert prove(claim, theory()) is None
+    assert judge(claim, theory()).verdict is Verdict.MALFORMED

@@ -1,0 +1,137 @@
+"""What must hold of the prover on every case. The evaluator is the judge throughout."""
+
+from contextlib import suppress
+from typing import NamedTuple
+from unittest.mock import patch
+
+from everystep.checker import prover
+from everystep.checker import tree as t
+from everystep.checker.evaluator import examine
+from everystep.checker.prover.assuming import check_subscripts
+from everystep.checker.prover.attempt import Unprovable, attempting
+from everystep.checker.prover.lowering import Lowering
+from everystep.checker.prover.normalising import Normaliser
+from everystep.checker.shapes import Shapes
+from everystep.checker.text import text
+from everystep.checker.verdicts import Budget, LimitReached, Malformed, Verdict
+from tools.fuzzing import meanings, rules
+from tools.fuzzing.language import base_theory
+
+LARGEST_READ_BACK = 400  # nodes
+WORK = 6_000  # rewriting steps; the few cases that need more would take most of the time
+
+
+class Unsound(AssertionError):
+    """The evaluator refutes something that the prover holds to be true."""
+
+
+class Obligation(NamedTuple):
+    """A claim that the prover has committed itself to, if its side conditions hold."""
+
+    source: str
+    claim: t.Node
+    theory: object
+    side_conditions: tuple = ()
+
+    def test(self, brief=False):
+        """What the evaluator found; `Unsound` if that is a fault within the side conditions."""
+        claim = self.claim
+        if not isinstance(claim, t.Claim):
+            claim = t.Implication(t.And(()), claim)
+        judgement = examine(claim, self.theory, brief)
+        if judgement.verdict is Verdict.REFUTED and self.side_conditions:
+            judgement = _within(self.side_conditions, claim, self.theory)
+            if judgement is None or judgement.verdict is not Verdict.REFUTED:
+                return "false only outside its side conditions"
+        if judgement.verdict is Verdict.REFUTED or (
+            judgement.verdict is Verdict.MALFORMED
+            and self.source == "proof"
+            and _is_all_read(claim)
+        ):
+            raise Unsound(f"{self.source}: {text(self.claim)}; {judgement.detail}")
+        return "tested" if judgement.verdict is Verdict.TESTED else "not judged"
+
+
+def _is_all_read(claim):
+    """The prover never looks at a value that nothing uses, so it cannot know it is malformed."""
+    return not any(isinstance(node, t.At | t.Call | t.Table | t.Grid) for node in claim.walk())
+
+
+def _within(conditions, claim, theory):
+    """Examine it where the side conditions hold; None if they speak of names that it binds."""
+    reachable = [
+        claim,
+        *(getattr(theory.names.get(x), "body", None) for x in theory.reach(claim.free)),
+    ]
+    binders = [node for root in reachable if root for node in root.walk()]
+    states = {node.name for node in binders if isinstance(node, t.StateSum)}
+    narrowed = theory.copy()
+    for condition in conditions:
+        try:
+            Shapes(theory).check(condition)
+        except Malformed:
+            return None
+        indices = {index.name for index in theory.free_indices(condition)}
+        bound = {node.index for node in binders if isinstance(node, t.Reduce)}
+        if states & theory.reach(condition.free) or indices & bound:
+            return None
+        narrowed.assumptions.append(condition)
+    return examine(claim, narrowed)
+
+
+def no_false_proof(case, brief=False):
+    """The prover alone is asked first, so that no re-test can hide a false proof."""
+    theory = case.theory
+    with patch.object(prover, "PROOF_WORK", WORK):
+        proof = prover.prove(case.claim, theory)
+    if proof is not None:
+        return "proved, " + Obligation("proof", case.claim, theory, proof.side_conditions).test(
+            brief
+        )
+    if case.is_true and (found := examine(case.claim, theory, brief)).verdict is Verdict.REFUTED:
+        raise Unsound(f"a false alarm: {text(case.claim)}; {found.detail}")
+    return "not proved"
+
+
+def obligations(expr, choose=None):
+    """What normalising a scalar commits the prover to: as a whole, and rule by rule.
+
+    `choose` picks one call of each rule that was used; without it the rules are left out.
+    """
+    theory, budget, found = base_theory(), Budget(WORK, "steps"), []
+    with suppress(Unprovable, LimitReached), attempting(budget):
+        lowering = Lowering(theory, budget)
+        entry = lowering.entry(expr, lowering.top)
+        check_subscripts(lowering)
+        normaliser = Normaliser(theory, lowering.ranges)
+        with rules.watching() as calls:
+            poly = normaliser.poly(entry)
+        kinks = _readable(lowering.smooth_where)
+        conditions = kinks + _readable(normaliser.side_conditions)
+
+        def commit(source, claim_of, given=()):
+            reader = meanings.Reader(theory)
+            with suppress(meanings.Unreadable):
+                claim = claim_of(reader)
+                if sum(1 for _ in claim.walk()) <= LARGEST_READ_BACK:
+                    found.append(Obligation(source, claim, reader.theory, given))
+
+        commit("lowering", lambda _: t.Relation("=", expr, meanings.lowered(entry)), kinks)
+        if not normaliser.is_doubtful:
+            commit("normal form", lambda read: t.Relation("=", expr, read.poly(poly)), conditions)
+        for rule, made in calls.items():
+            if made and choose:
+                call = choose(made)
+                commit(rule, lambda read, r=rule, c=call: rules.PROMISES[r](read, *c))
+    return found
+
+
+def _readable(conditions):
+    """One that cannot be read becomes a name that nothing declares."""
+    found = []
+    for condition in conditions:
+        try:
+            found.append(meanings.lowered(condition))
+        except meanings.Unreadable:
+            found.append(t.Relation("!=", t.Ref("?"), t.ZERO))
+    return tuple(found)

@@ -1,0 +1,161 @@
+"""Plant bugs in a copy of the prover, one at a time: `python -m tools.plant [WORD ...]`.
+
+The soundness tests must pass on the clean copy and fail on each bug. Their hand-written cases are
+left out, so a bug counts as found only if a random case shows a false proof or a changed value.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+SUITE = ["tests/checker/test_soundness.py", "-k", "keeps_the_value or refutes or tempts"]
+
+
+class Bug(NamedTuple):
+    what: str
+    module: str
+    right: str
+    wrong: str
+
+
+BUGS = [
+    Bug(
+        "a delta is summed out though its partner is out of range",
+        "sums",
+        "comparisons.within(place, a.extent(index))",
+        "constant(1)",
+    ),
+    Bug(
+        "there are 2n states, not 2ⁿ",
+        "sums",
+        "powers.general_power(constant(2), size)",
+        "size.scaled(2)",
+    ),
+    Bug("coinciding units count as independent", "states", "is_new * (exists", "(exists"),
+    Bug("sgn² x is 1, at 0 too", "reduction", "(1 - comparisons.is_zero(argument))", "constant(1)"),
+    Bug(
+        "partial fractions have the wrong sign",
+        "reduction",
+        "lead_p * q - lead_q * p",
+        "lead_q * p - lead_p * q",
+    ),
+    Bug("< is taken for ≤", "comparisons", '(tie if "=" in operator else -tie)', "tie"),
+    Bug("√(x²) is x", "reduction", "powers.magnitude(argument), whole", "argument, whole"),
+    Bug("(−1)ⁿ is positive", "powers", "if base == constant(1):", "if base.is_constant:"),
+    Bug(
+        "a nonnegative entry is positive",
+        "signs",
+        "Domain.NONNEGATIVE: NONNEGATIVE",
+        "Domain.NONNEGATIVE: POSITIVE",
+    ),
+    Bug(
+        "a strict inequality needs only ≥",
+        "inequalities",
+        "if possible <= (signs.POSITIVE if strict else signs.NONNEGATIVE)",
+        "if possible <= signs.NONNEGATIVE",
+    ),
+    Bug(
+        "a range forgets its lower bound",
+        "series",
+        'comparisons.indicator(">=", place - low) * ',
+        "",
+    ),
+    Bug(
+        "a shifted sum loses its first term",
+        "series",
+        "offset + 1, size + offset",
+        "offset + 2, size + offset",
+    ),
+    Bug("every matrix is symmetric", "entries", "if array.symmetric:", "if len(indices) == 2:"),
+    Bug(
+        "the mirror image of a symmetric entry stays still",
+        "lowering",
+        "and declared.symmetric:",
+        "and False:",
+    ),
+    Bug(
+        "the Jacobian is transposed",
+        "lowering",
+        "(i, j) if is_jacobian else (j, i)",
+        "(j, i) if is_jacobian else (i, j)",
+    ),
+    Bug(
+        "the quotient rule has the wrong sign",
+        "calculus",
+        "times(MINUS_ONE, u, d(v)",
+        "times(u, d(v)",
+    ),
+    Bug(
+        "the inverse is the cofactors untransposed",
+        "matrices",
+        "* _cofactor(cells, row, column)",
+        "* _cofactor(cells, column, row)",
+    ),
+    Bug(
+        "one factor of a premise is enough",
+        "equations",
+        "all(_vanishes_with(wanted, factor, 1)",
+        "any(_vanishes_with(wanted, factor, 1)",
+    ),
+]
+
+
+def planted(bug, source):
+    if source.count(bug.right) != 1:
+        raise SystemExit(f"{bug.module}.py must hold {bug.right!r} once, to plant: {bug.what}")
+    return source.replace(bug.right, bug.wrong)
+
+
+def first_failure(bug):
+    """The test that finds the bug and what it says, or None if all pass. None plants nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        package = Path(folder, "everystep")
+        shutil.copytree(ROOT / "code" / "everystep", package)
+        if bug:
+            path = package / "checker" / "prover" / f"{bug.module}.py"
+            path.write_text(planted(bug, path.read_text(encoding="utf-8")), encoding="utf-8")
+        run = subprocess.run(
+            [sys.executable, "-m", "pytest", "-qx", "--tb=line", "-p", "no:cacheprovider", *SUITE],
+            cwd=ROOT,
+            env={**os.environ, "PYTHONPATH": folder, "COLUMNS": "400"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+    if run.returncode == 0:
+        return None
+    failed = re.search(r"^FAILED \S+::(.*?) - (.*)$", run.stdout, re.MULTILINE)
+    if not failed:
+        raise SystemExit(f"the tests did not run:\n{run.stdout}{run.stderr}")
+    return failed[1], failed[2]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="plant only the bugs whose description has one")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="copies tested at once")
+    options = parser.parse_args()
+    bugs = [bug for bug in BUGS if any(word in bug.what for word in options.words or [""])]
+    if failure := first_failure(None):
+        raise SystemExit(f"the tests fail with no bug planted: {' '.join(failure)}")
+    found = 0
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for bug, failure in zip(bugs, pool.map(first_failure, bugs), strict=True):
+            is_found = failure is not None and "Unsound" in failure[1]
+            found += is_found
+            print(f"{'found ' if is_found else 'MISSED'} {bug.module}: {bug.what}", flush=True)
+            if failure:
+                print(f"       {failure[0]}: {failure[1].partition('Unsound: ')[2] or failure[1]}")
+    print(f"{found} of {len(bugs)} planted bugs found")
+    return int(found < len(bugs))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
