@@ -114,7 +114,7 @@ def one_step(rates: Values, errors: Sequence[float], slope: float) -> Figure:
     ax.axhline(errors[0], color=GREY, ls=":", lw=1.4, label="before the step")
     ax.set(xlabel=r"learning rate $\eta$", ylabel="error $E_k$")
     ax.set(xlim=(0, rates[-1]), ylim=(0, 1.1 * max(errors)))
-    ax.legend(loc="lower right")
+    ax.legend(loc="upper left")
     return fig
 
 
@@ -130,7 +130,7 @@ def sigmoid_and_slope(f: Callable[[Values], Values], slope: Callable[[Values], V
     ax.plot(z, slope(z), label="$f'(z)$")
     ax.set(xlabel="$z$", yticks=[0, 0.25, 0.5, 0.75, 1])
     ax.grid(axis="y")
-    ax.legend(fontsize=12, loc="center left")
+    ax.legend(fontsize=12, loc="upper left")
     return fig
 
 
