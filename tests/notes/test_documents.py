@@ -228,6 +228,7 @@ def test_western_accents_are_not_taken_for_chinese(tmp_path):
     [
         ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "binary file"),
         ("a.md", bytes(100), "binary file"),
+        ("a.md", b"a\n$$a=b$$\0", "line 2 holds a zero byte"),
         ("a.md", "推导\n推导\n".encode() + b"\xff", "line 3 is not valid"),
         ("a.md", b"a" * (limits.NOTE_CHARACTERS + 1), "limit of 1,000,000 characters"),
         ("a.ipynb", b'{"cells":\n[', "not valid JSON: expecting value at line 2"),

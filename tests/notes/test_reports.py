@@ -14,7 +14,8 @@ from everystep.notes.reports.terminal import Terminal, excerpt
 from everystep.notes.reports.typesetting import harmless
 from everystep.notes.statements import Kind, Meaning, Statement
 
-ODD = "<script>window.ran=1</script>\n::error::no\r\x1b[2J\x9b\u202e\udcff##[error]\\(\\href{#a}{b}\\)"
+ODD = "<script>window.ran=1</script>\n::error::no\r\x1b[2J\x9b\u202e\udcff##[error]"
+ODD += r"\(\href{#a}{b}\)"
 ACTIVE = [
     r"\href{#a}{b}",
     r"\require{html}\style{color:red}{x}",

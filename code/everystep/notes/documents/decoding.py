@@ -40,9 +40,13 @@ def decode(data: bytes) -> str:
     """The text, with no byte order mark and with `\\n` between its lines."""
     text = _decoded(data)
     sample = text[:_SAMPLE]
-    if "\0" in text or len(_CONTROL.findall(sample)) > 4 + len(sample) // 100:
+    if len(_CONTROL.findall(sample)) > 4 + len(sample) // 100:
         raise Unreadable(_BINARY)
-    return unix_lines(text.lstrip("\ufeff"))
+    text = unix_lines(text.lstrip("\ufeff"))
+    if (zero := text.find("\0")) >= 0:
+        line = text.count("\n", 0, zero) + 1
+        raise Unreadable(f"line {line} holds a zero byte: the file is binary or damaged")
+    return text
 
 
 def unix_lines(text: str) -> str:
@@ -69,7 +73,7 @@ def _likely_encodings(data: bytes) -> list[str]:
     even, odd = sample[::2].count(0), sample[1::2].count(0)
     if even or odd:
         # In UTF-16 each ASCII character has a zero byte, always on the same side.
-        lopsided = max(even, odd) > 4 * min(even, odd) and max(even, odd) > len(sample) // 100
+        lopsided = max(even, odd) > 4 * min(even, odd) and max(even, odd) > 3 + len(sample) // 100
         return ["utf-16-be" if even > odd else "utf-16-le"] if lopsided else ["utf-8"]
     # A Chinese character takes several bytes; a Western accent stands alone among ASCII.
     runs = _RUN_BEYOND_ASCII.findall(sample)

@@ -43,6 +43,8 @@ def _row(finding: Finding, continues: bool, names: list[str]) -> Row:
         notes.insert(0, wording.inert((typed or finding.place.source).strip()[:400]))
     place = wording.cell_of(finding) or f"line {finding.place.line}"
     sign = harmless(statement.relation) or ""
+    if left and right and not judgement:  # no chain, so nothing to align
+        left, sign, right = None, "", f"{left} {sign} {right}"
     return Row(left, sign, right, place, judgement, statement.kind, "\n".join(notes + names))
 
 

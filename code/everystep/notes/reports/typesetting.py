@@ -46,6 +46,9 @@ _DISPLAY = re.compile(
 )
 # MathJax needs braces in `\sum_\mathbf{h}`, where some editors do not.
 _BARE_SCRIPT = re.compile(r"([_^])\s*(\\(?:boldsymbol|bm|pmb)\s*\{[^{}]*\})")
+_LOW_BRACKETS = re.compile(
+    r"\\left\( ?((?:(?!\\(?:.?frac|sum|prod|left|middle|right|begin)).){1,80}?) ?\\right\)"
+)
 _TOKEN = re.compile(rf"\\(begin|end) ?\{{(?:{_ENVIRONMENTS})\}}|\\[A-Za-z]+|\\.?|.")
 _LONGEST = 4000
 
@@ -56,6 +59,7 @@ def harmless(tex: str) -> str | None:
         return None
     tex = " ".join(_DECORATION.sub(" ", tex).split())
     tex = _BARE_SCRIPT.sub(r"\1{\2}", _DISPLAY.sub(r"\\\1{aligned}", tex))
+    tex = _LOW_BRACKETS.sub(r"(\1)", tex)  # f(x) is spaced badly with \left and \right
     pieces, groups, environments = [], 0, 0
     for token in _TOKEN.finditer(tex):
         groups += (token[0] == "{") - (token[0] == "}")
