@@ -300,6 +300,13 @@ CASES = {
         2 * x[k] * x[l],
         k != l,
     ),
+    "two tangents": claims(
+        beta * log(beta / f(a)) + (1 - beta) * log((1 - beta) / (1 - f(a))) >= 0,
+        beta * log(beta / f(a)) >= 0,
+    ),
+    "annealing": pair(
+        Product(i, n, (1 + exp(a * i / n)) / (1 + exp(a * (i - 1) / n))), (1 + exp(a)) / 2, exp(a)
+    ),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 
 from everystep.checker import tree as t
 from everystep.checker.limits import PROOF_WORK
-from everystep.checker.prover import atoms, equations, facts, inequalities, signs
+from everystep.checker.prover import atoms, equations, facts, inequalities
 from everystep.checker.prover.assuming import Assumptions, check_subscripts
 from everystep.checker.prover.attempt import Unprovable, attempting, current
-from everystep.checker.prover.calculus import Nudged, Partial
-from everystep.checker.prover.lowering import MARK, Lowering
+from everystep.checker.prover.lowering import Lowering
 from everystep.checker.prover.normalising import Normaliser
+from everystep.checker.prover.quoting import as_written
 from everystep.checker.theory import Theory
 from everystep.checker.verdicts import Budget, LimitReached, Malformed
 
@@ -59,7 +59,7 @@ class _Prover:
         return all(self._implies(*pair) for pair in directions[: 1 + claim.both_ways])
 
     def side_conditions(self) -> tuple[t.Condition, ...]:
-        return tuple(dict.fromkeys(map(self._as_written, self.needed)))
+        return tuple(dict.fromkeys(as_written(x, self.lowering.written_as) for x in self.needed))
 
     def _equivalents(self, relation: t.Relation) -> Iterator[t.Relation]:
         """The relation; then, if it holds an inverse A⁻¹, both sides times A (as for Woodbury)."""
@@ -99,7 +99,9 @@ class _Prover:
         sides = {">": [difference], "<": [t.negate(difference)]}
         options = sides.get(operator[0], sides[">"] + sides["<"])
         is_strict = operator in ("<", ">", "!=")
-        return lambda normaliser: any(_is_above_zero(x, is_strict, normaliser) for x in options)
+        return lambda normaliser: any(
+            inequalities.is_above_zero(x, is_strict, normaliser) for x in options
+        )
 
     def _shows(self, goal: Goal, premise: t.Condition | None = None, fixed: bool = True) -> bool:
         """Try each reading of the premise, and sums over states both factorised and left whole."""
@@ -148,27 +150,6 @@ class _Prover:
                     continue
             yield condition
 
-    def _as_written(self, node: t.SomeNode) -> t.SomeNode:
-        """With definitions folded up again and the plain names of indices."""
-        done: dict[t.Node, t.Node] = {}
-
-        def restored(part: t.Node) -> t.Node:
-            if part not in done:
-                match (
-                    self.lowering.written_as.get(part, part) if isinstance(part, t.Expr) else part
-                ):
-                    case Nudged(_, value):
-                        done[part] = restored(value)
-                    case Partial(name, positions, arguments):
-                        done[part] = t.Call(name, arguments, len(positions)).map(restored)
-                    case other:
-                        fields = other.map(restored).fields
-                        plain = (x.partition(MARK)[0] if isinstance(x, str) else x for x in fields)
-                        done[part] = type(other)(*plain)
-            return done[part]
-
-        return node.map(restored)
-
 
 def _inverted_in(expr: t.Node) -> Iterator[t.Expr]:
     """Matrices that must be invertible for it to be defined."""
@@ -177,17 +158,3 @@ def _inverted_in(expr: t.Node) -> Iterator[t.Expr]:
     elif isinstance(expr, t.Add | t.Mul | t.Transpose):
         for part in expr.children:
             yield from _inverted_in(part)
-
-
-def _is_above_zero(expr: t.Expr, strict: bool, normaliser: Normaliser) -> bool:
-    normaliser.signs_of(expr)
-    if inequalities.holds(normaliser.poly(expr), strict):
-        return True
-    wanted = signs.POSITIVE if strict else signs.NONNEGATIVE
-    for bounded in inequalities.with_tangents(expr):
-        with suppress(Unprovable):
-            if normaliser.signs_of(bounded) <= wanted or inequalities.holds(
-                normaliser.poly(bounded), strict
-            ):
-                return True
-    return False

@@ -1,53 +1,29 @@
 """Showing that a polynomial is not negative, or that it is positive."""
 
 from collections.abc import Iterator
-from itertools import permutations
+from contextlib import suppress
+from itertools import chain
 
-from everystep.checker import tree as t
 from everystep.checker.prover import atoms as a
-from everystep.checker.prover import quotients, signs, splitting
+from everystep.checker.prover import quotients, signs, splitting, tangents
 from everystep.checker.prover.attempt import Unprovable, current, memoised
-from everystep.checker.prover.calculus import add, call, replaced
+from everystep.checker.prover.normalising import Normaliser
 from everystep.checker.prover.polynomial import Poly, constant, term
-from everystep.checker.tree import ONE, Expr, negate, subtract
+from everystep.checker.tree import Expr
 
 Given = tuple[Poly, ...]  # each is positive in the case at hand
 
-_DEPTH, _MOST_TANGENTS = 5, 6
+_SHALLOW, _DEEP = 2, 5
 
 
-def holds(goal: Poly, strict: bool) -> bool:
-    """Whether goal ≥ 0, or goal > 0. Short proofs are looked for first."""
-    return any(_holds(goal, strict, (), depth) for depth in (1, 2, _DEPTH))
-
-
-def with_tangents(expr: Expr) -> Iterator[Expr]:
-    """The same expression with one ln or exp written as its tangent and the gap to it.
-
-    The gap u − 1 − ln u is never negative, and that is all the prover knows of it.
-    """
-    curves = [x for x in expr.walk() if isinstance(x, t.Apply) and x.function in ("log", "exp")]
-    for curve in curves[:_MOST_TANGENTS]:
-        (u,) = curve.arguments
-        if curve.function == "exp":
-            yield replaced(expr, curve, add(ONE, u, call("tangent gap", curve)))
-        else:
-            v = t.Div(ONE, u)
-            yield replaced(expr, curve, add(subtract(u, ONE), negate(call("tangent gap", u))))
-            yield replaced(expr, curve, add(subtract(ONE, v), call("tangent gap", v)))
-    for curve, anchor in permutations(curves[:_MOST_TANGENTS], 2):
-        if curve.function == anchor.function and anchor.free <= expr.free:
-            yield replaced(expr, curve, _tangent_at(anchor, curve))
-
-
-def _tangent_at(anchor: t.Apply, curve: t.Apply) -> Expr:
-    """The tangent at another point of the expression gives Jensen's inequality."""
-    (u,), (origin,) = curve.arguments, anchor.arguments
-    if curve.function == "exp":
-        rise = subtract(u, origin)
-        return t.Mul((anchor, add(ONE, rise, call("tangent gap", call("exp", rise)))))
-    ratio = t.Div(u, origin)
-    return add(anchor, subtract(ratio, ONE), negate(call("tangent gap", ratio)))
+def is_above_zero(expr: Expr, strict: bool, normaliser: Normaliser) -> bool:
+    """Whether expr ≥ 0, or expr > 0. Short proofs are looked for first."""
+    for form in chain([expr], tangents.forms_of(expr)):
+        with suppress(Unprovable):
+            normaliser.signs_of(form)
+            if any(_holds(normaliser.poly(form), strict, (), depth) for depth in (1, _SHALLOW)):
+                return True
+    return _holds(normaliser.poly(expr), strict, (), _DEEP)
 
 
 @memoised
@@ -101,7 +77,9 @@ def _term_by_term(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
 
 
 def _by_monotony(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
-    return any(_holds(other, strict, given, min(depth, 2)) for other in splitting.rescaled(goal))
+    return any(
+        _holds(other, strict, given, min(depth, _SHALLOW)) for other in splitting.rescaled(goal)
+    )
 
 
 def _by_completing_a_square(goal: Poly, strict: bool, given: Given, depth: int) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from math import comb
 from typing import NamedTuple
 
@@ -65,6 +66,30 @@ def root_of(linear: Poly, index: Atom) -> Poly | None:
         return None
     place = index.poly - linear.scaled(1 / slope)
     return place if integers.is_integer(place) else None
+
+
+def telescoped(index: a.Variable, body: Poly) -> Poly | None:
+    """Σ g(i) − g(i − 1) = g(n) − g(0), where g holds i as a number; subscripts are `_shifted`."""
+    if isinstance(index, a.State):
+        return None
+    for monomial, coefficient in body.terms.items():
+        if -coefficient in body.terms.values() and _holds_as_a_number(monomial, index):
+            g = term(monomial).scaled(coefficient)
+            with suppress(Unprovable):
+                rest = body - (g - _at(g, index, index.poly - 1))
+                if len(rest.terms) <= len(body.terms) - 2:
+                    ends = _at(g, index, a.extent(index)) - _at(g, index, constant(0))
+                    return quotients.total(ends) + sums.summation([index], rest)
+    return None
+
+
+def _holds_as_a_number(monomial: Monomial, index: Atom) -> bool:
+    return any(
+        atom is index or any(_holds_as_a_number(m, index) for x in atom.operands for m in x.terms)
+        for atom, _ in monomial
+        if index in atom.free
+        and not isinstance(atom, a.Entry | a.Bit | a.IsZero | a.Sign | a.Inverse)
+    )
 
 
 def closed_form(index: a.Variable, monomial: Monomial) -> Poly | None:

@@ -38,6 +38,8 @@ Variables = tuple[a.Variable, ...]
 def summation(variables: Sequence[a.Variable], body: Poly) -> Poly:
     if not variables:
         return body
+    if len(variables) == 1 and (collapsed := series.telescoped(variables[0], body)) is not None:
+        return collapsed
     return total_of(_of_term(tuple(variables), m).scaled(c) for m, c in body.terms.items())
 
 

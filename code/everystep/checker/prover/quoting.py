@@ -1,0 +1,38 @@
+"""Side conditions in the reader's own words rather than the prover's."""
+
+from collections.abc import Mapping
+
+from everystep.checker import tree as t
+from everystep.checker.prover.calculus import Nudged, Partial
+from everystep.checker.prover.lowering import MARK
+
+
+def as_written(condition: t.Condition, written_as: Mapping[t.Expr, t.Expr]) -> t.Condition:
+    """With definitions folded up again, and indices under their plain names."""
+    done: dict[t.Node, t.Node] = {}
+    names: dict[str, str] = {}
+
+    def plain(field: object) -> object:
+        if isinstance(field, tuple):
+            return tuple(map(plain, field))
+        if not isinstance(field, str) or MARK not in field:
+            return field
+        if field not in names:
+            name = field.partition(MARK)[0]
+            while name in names.values():
+                name += "'"
+            names[field] = name
+        return names[field]
+
+    def restored(part: t.Node) -> t.Node:
+        if part not in done:
+            match written_as.get(part, part) if isinstance(part, t.Expr) else part:
+                case Nudged(_, value):
+                    done[part] = restored(value)
+                case Partial(name, positions, arguments):
+                    done[part] = t.Call(name, arguments, len(positions)).map(restored)
+                case other:
+                    done[part] = type(other)(*map(plain, other.map(restored).fields))
+        return done[part]
+
+    return condition.map(restored)
