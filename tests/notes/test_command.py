@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from everystep.checker import limits
 from everystep.cli import main
 from everystep.notes import checking
 
@@ -93,6 +94,15 @@ def test_the_same_verdicts_in_latex_and_in_a_notebook(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert verdicts(printed) == [("a.TEX", 4, "refuted"), ("a.ipynb", 10, "refuted")]
     assert json.loads(printed)["steps"][1]["cell_line"] == 5
+
+
+def test_the_limit_on_steps_counts_all_cells_together(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(limits, "STEPS_PER_FILE", 2)
+    cells = [{"cell_type": "code", "source": "%%check\na + a = 3a"}] * 5
+    (tmp_path / "a.ipynb").write_text(json.dumps({"cells": cells}))
+    check("--json a.ipynb")
+    found = [verdict for *_, verdict in verdicts(capsys.readouterr().out)]
+    assert found == ["refuted", "refuted", "unknown"]
 
 
 def test_annotations_keep_out_of_the_json(capsys):

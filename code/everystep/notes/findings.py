@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import merge
 
+from everystep.checker import limits
 from everystep.checker.verdicts import Judgement, Verdict
 from everystep.notes.documents.document import Document, Gap, Piece, Place
 from everystep.notes.reading import read
@@ -72,7 +73,15 @@ class Outcome:
 def findings_of(document: Document) -> Iterator[Finding]:
     """Judge a document, statement by statement."""
     parts = (_judged(pieces, part, document) for part, pieces in enumerate(document.parts))
-    yield from merge(*parts, key=lambda finding: finding.statement.line)
+    steps = 0
+    for finding in merge(*parts, key=lambda finding: finding.statement.line):
+        steps += bool(finding.verdict)
+        # The reader bounds each part, but a notebook may have any number of them.
+        if len(document.parts) > 1 and steps > limits.STEPS_PER_FILE:
+            reason = f"the limit of {limits.STEPS_PER_FILE:,} steps in a file was reached"
+            yield Finding(finding.place, _unread(Gap(finding.statement.line, reason)))
+            return
+        yield finding
 
 
 def _judged(pieces: list[Piece], part: int, document: Document) -> Iterator[Finding]:

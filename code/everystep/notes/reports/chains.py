@@ -10,6 +10,9 @@ from everystep.notes.reports import wording
 from everystep.notes.reports.typesetting import harmless
 from everystep.notes.statements import Statement
 
+# In characters of TeX. A left side too long for the margin shares the line, if both sides fit it.
+_MARGIN, _LINE = 16, 90
+
 
 def rows(findings: Iterable[Finding], verbose: bool = False) -> Iterator[Row]:
     """One row each. A step that carries on from the one above does not repeat its left side."""
@@ -43,7 +46,7 @@ def _row(finding: Finding, continues: bool, names: list[str]) -> Row:
         notes.insert(0, wording.inert((typed or finding.place.source).strip()[:400]))
     place = wording.cell_of(finding) or f"line {finding.place.line}"
     sign = harmless(statement.relation) or ""
-    if left and right and not judgement:  # no chain, so nothing to align
+    if left and right and len(left) > _MARGIN and len(left + right) < _LINE:
         left, sign, right = None, "", f"{left} {sign} {right}"
     return Row(left, sign, right, place, judgement, statement.kind, "\n".join(notes + names))
 
