@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning import declarations
 from everystep.notes.meaning.conditions import OPERATORS
 from everystep.notes.meaning.definitions import Definition
+from everystep.notes.meaning.names import shown
 from everystep.notes.meaning.scope import Fact, Quantity, Scope
 from everystep.notes.meaning.survey import Survey
 from everystep.notes.statements import Block, Kind, Statement
@@ -48,6 +50,8 @@ class Note:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.previous: Chain | None = None  # the displayed chain that a leading = or ⇒ continues
+        self.condition: Link | None = None  # the last relation, if it was a condition
+        self.conditions: deque[Link] = deque(maxlen=_MOST_ASIDES)
         self.asides: list[Link] = []
         self.steps = 0
 
@@ -77,15 +81,14 @@ class Note:
         links = _links(chain)
         if not links or chain.directive == "skip":
             return
-        if self._declares(chain):
+        declared = self._declares(chain)
+        if declared:
             yield _whole(chain, Kind.DECLARATION)
-        elif links[0].relation == ":=" or (
-            links[0].relation == "=" and _is_formula(links[0].right)
-        ):
+        if links[0].relation == ":=" or (links[0].relation == "=" and _is_formula(links[0].right)):
             if statement := self._definition(links[0], chain):
                 yield statement
                 return
-        if len(links) == 1 and links[0].relation in OPERATORS:
+        if len(links) == 1 and links[0].relation in OPERATORS and not declared:
             self.asides = [*self.asides, *links][-_MOST_ASIDES:]
 
     def _declares(self, chain: Chain) -> bool:
@@ -137,7 +140,7 @@ class Note:
         written = [m.syntax for m in assumption.members if m.syntax]
         whole = len(written) == len(assumption.members)
         stems = {symbol.name for member in written for symbol in x.symbols(member)}
-        self.scope.lost_assumptions.append((stems if whole else None, doubt))
+        self.scope.lost.append((stems if whole else None, doubt))
 
     def _definition(self, link: Link, chain: Chain) -> Statement | None:
         """The link as a definition or an update, if it is one."""
@@ -197,12 +200,24 @@ class Note:
                 if _is_update(link.left, link.right) and self._is_unknown(link):
                     yield _statement(link, Kind.UPDATE)
                     continue
-                self._take_as_redefinition(link, outcome, chain)
+                if self._rearranges_condition(link, chain):
+                    outcome = None
+                else:
+                    self._take_as_redefinition(link, outcome, chain)
+            self.condition = None if outcome else link
+            self.conditions.extend([] if outcome else [link])
             statement = _statement(link, Kind.STEP if outcome else Kind.CONDITION, outcome)
             after = outcomes.get(following) if following else None
             if following and outcome and after and outcome.verdict.fault and after.verdict.fault:
                 statement = replace(statement, slip=_outer_members_agree(judge, link, following))
             yield statement
+
+    def _rearranges_condition(self, link: Link, chain: Chain) -> bool:
+        """Notes solve an equation row by row, with no arrows: each row is that condition again."""
+        if self.condition is None or link.relation != "=":
+            return False
+        trial = Trial(self.scope, [self.condition, link], chain.qualifiers)
+        return trial.attempt(Step(link, (self.condition,))).verdict.accepted
 
     def _is_unknown(self, link: Link) -> bool:
         assert link.left.syntax is not None
@@ -214,10 +229,11 @@ class Note:
         left, relation, right = link
         if outcome.verdict.fault or relation != "=" or not (left.syntax and right.syntax):
             return
-        definition = Definition(self.scope, left.syntax, right.syntax, right.place.line, plain=True)
+        line = right.place.line
+        definition = Definition(self.scope, left.syntax, right.syntax, line, True, tentative=True)
         old = definition.known() if definition.is_possible() else None
         if old and old.plain:
-            old.doubt = f"{left.tex} is given a second formula on line {right.place.line}"
+            old.doubt = f"{shown(left.syntax)} is given a second formula on line {right.place.line}"
             if not definition.mentions_itself():
                 with suppress(Unread, Malformed):
                     definition.record().doubt = old.doubt
@@ -273,7 +289,7 @@ class Note:
         if self.steps >= limits.STEPS_PER_FILE:
             links = []
         trial = Trial(self.scope, links, chain.qualifiers)
-        return Judge(trial, self.asides, insists=chain.directive == "claim")
+        return Judge(trial, [*self.asides, *self.conditions], insists=chain.directive == "claim")
 
     def _outcome(self, judge: Judge, step: Step) -> Outcome | None:
         self.steps += 1

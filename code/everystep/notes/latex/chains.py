@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
@@ -46,6 +48,7 @@ class Chains:
     def __init__(self) -> None:
         self.macros = Macros()
         self.words: set[str] = set()
+        self.letters: set[str] = set()  # that have stood alone on a left side
 
     def of(self, block: Block) -> list[Chain]:
         order = directive(block)
@@ -62,21 +65,30 @@ class Chains:
     def _chain(self, run: Run, block: Block, order: str | None) -> tuple[Chain, Run]:
         parts, signs = split(tuple(run.atoms), is_relation)
         relations = [sign.text for sign in signs]
-        self._learn_word(parts[0], relations[:1])
+        self._learn_word(parts[0], relations[:1], block.displayed)
         places = [(part or [sign])[0].place for part, sign in zip(parts, signs, strict=False)]
         places.append((parts[-1] or signs[-1:])[0].place)
         members = list(map(_member, map(self._with_words, parts), places))
         return Chain(members, relations, block.displayed, order, run.role), run
 
-    def _learn_word(self, left: Atoms, relation: list[str]) -> None:
-        """`MSE := …` and `LL(D) = …` each define one name, not a product."""
-        called = bool(left) and left[-1].sort is Sort.BRACKET and left[-1].text == "("
-        letters = left[:-1] if called else left
-        if len(letters) < 2 or not all(map(_is_latin, letters)):
+    def _learn_word(self, left: Atoms, relation: list[str], displayed: bool) -> None:
+        """`MSE := …`, `LL(D) = …` and the prose's `TP > 0` each bring in one name, no product."""
+        letters = tuple(takewhile(_is_latin, left))
+        word, rest = "".join(atom.text for atom in letters), left[len(letters) :]
+        called = bool(rest) and rest[-1].sort is Sort.BRACKET and rest[-1].text == "("
+        if not relation or not all(atom.is_script for atom in rest[: len(rest) - called]):
             return
-        word = "".join(atom.text for atom in letters)
-        names_only = called and not any(a.is_sign("+", "-") for a in left[-1].parts[0])
-        if relation == [":="] or (relation == ["="] and names_only and word[0].isupper()):
+        if len(word) < 2:
+            self.letters.add(word)
+        elif relation == [":="]:
+            self.words.add(word)
+        elif relation == ["="] and not set(word) <= self.letters:
+            names_only = called and not any(a.is_sign("+", "-") for a in rest[-1].parts[0])
+            if (names_only and word[0].isupper()) or re.fullmatch(
+                "(?=.*[aeiou])[A-Za-z][a-z]{3,}", word
+            ):
+                self.words.add(word)
+        elif word.isupper() and not (displayed or rest or word[0] in self.letters):
             self.words.add(word)
 
     def _with_words(self, atoms: Atoms) -> Atoms:

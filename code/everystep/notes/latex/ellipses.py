@@ -80,13 +80,15 @@ class _Pattern:
         self.index = x.Symbol(name[0], primes=len(name) - 1)
         self.low: Form = {}
         self.high: Form = {}
+        self.stand_ins: dict[Syntax, Syntax] = {}
         self.term = self._general(first, last)
         if self.low == self.high:
             raise _Unlike
 
     def operator(self, name: str) -> Syntax:
         start = x.Comparison((self.index, _spelt(self.low)), ("=",))
-        return x.Operator(name, (start,), _spelt(self.high), self.term)
+        operator = x.Operator(name, (start,), _spelt(self.high), self.term)
+        return x.substituted(operator, {letter: size for size, letter in self.stand_ins.items()})
 
     def fits(self, item: Syntax, end: Form, step: int) -> bool:
         instance = x.substituted(self.term, {self.index: _spelt(_shifted(end, step))})
@@ -95,6 +97,8 @@ class _Pattern:
     def _general(self, first: Syntax, last: Syntax) -> Syntax:
         if first == last:
             return first
+        if isinstance(first, x.Number) and isinstance(last, x.Symbol) and last.lower:  # a size n_in
+            last = self.stand_ins.setdefault(last, x.Symbol(r"\aleph"))
         if (a := x.linear(first)) is not None and (b := x.linear(last)) is not None:
             return self._counting(x.combined((1, a)) or {}, x.combined((1, b)) or {})
         if isinstance(last, x.Power) and not isinstance(first, x.Power):

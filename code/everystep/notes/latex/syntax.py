@@ -210,6 +210,15 @@ def symbols(node: Node) -> Iterator[Symbol]:
     return (part for part in node.walk() if isinstance(part, Symbol))
 
 
+def outermost_symbols(node: Node) -> Iterator[Symbol]:
+    """Its names, without those in scripts or between bars."""
+    if isinstance(node, Symbol):
+        yield node
+    elif not (isinstance(node, Bracket) and node.pair == "||"):
+        for child in node.children:
+            yield from outermost_symbols(child)
+
+
 def letter(node: Node | None) -> str | None:
     """The name of a plain letter, which could be an index or a size."""
     return node.name if isinstance(node, Symbol) and node.is_plain else None
@@ -217,6 +226,17 @@ def letter(node: Node | None) -> str | None:
 
 def letters(*nodes: Node) -> set[str]:
     return {name for node in nodes for part in node.walk() if (name := letter(part))}
+
+
+def script_letters(node: Node) -> set[str]:
+    """The letters in its subscripts, and in superscripts that could be indices."""
+    found = letters(*(item for symbol in symbols(node) for item in symbol.lower + symbol.upper))
+    for part in node.walk():
+        if isinstance(part, Subscripted):
+            found |= letters(*part.lower)
+        elif isinstance(part, Power) and isinstance(part.base, Symbol) and part.base.bold:
+            found |= letters(part.exponent)
+    return found
 
 
 def substituted(node: Syntax, replacements: dict[Syntax, Syntax]) -> Syntax:

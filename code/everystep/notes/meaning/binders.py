@@ -17,7 +17,7 @@ from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning import conditions, matrices, names, probability, sets
 from everystep.notes.meaning.context import Context, shadowed
-from everystep.notes.meaning.scope import Axis, Key, Origin, Quantity, Value
+from everystep.notes.meaning.scope import Axis, Formula, Key, Origin, Quantity, Value
 
 Inside = Callable[[], Value]
 _REDUCTIONS: dict[str, t.Reduction] = {
@@ -51,16 +51,13 @@ def operator(c: Context, node: x.Operator) -> Value:
     inside: Inside = partial(c.value, node.body)
     for variable in reversed(_variables(c, node)):
         inside = partial(_bind, c, node, variable, inside)
-    if node.name == "sum" and any(map(probability.is_probability, _heads(c, node.body))):
+    value = inside()
+    reached = c.scope.reach(value.expr.free).values()
+    if node.name == "sum" and any(
+        isinstance(e, Formula) and e.positive and not e.body for e in reached
+    ):
         c.remarks.doubts.append("what the probabilities in this sum add up to is not stated")
-    return inside()
-
-
-def _heads(c: Context, body: Syntax) -> list[Symbol]:
-    """The functions that it calls and that have no definition."""
-    heads = (part.head for part in body.walk() if isinstance(part, x.Application))
-    defined = {key.name for key, formulas in c.scope.formulas.items() for f in formulas if f.body}
-    return [head for head in heads if head.name not in defined and not names.find(c, head)]
+    return value
 
 
 def _variables(c: Context, node: x.Operator) -> list[Variable]:
@@ -84,8 +81,10 @@ def _variables(c: Context, node: x.Operator) -> list[Variable]:
 
 def _implied(c: Context, node: x.Operator) -> tuple[Syntax, ...]:
     """A bare Σ runs over the one index of its body that is not otherwise in use."""
-    scripts = x.letters(*(item for s in x.symbols(node.body) for item in s.lower + s.upper))
-    letters = (scripts & unbound(node.body)) - c.bound.keys()
+    factors = node.body.factors if isinstance(node.body, x.Product) else ()
+    own = tuple(factor for factor in factors if not isinstance(x.undotted(factor), x.Operator))
+    body = x.Product(own) if own else node.body
+    letters = (x.script_letters(body) & unbound(body)) - c.bound.keys()
     if len(letters) != 1:
         raise Unread("say which index this sum or product runs over")
     (letter,) = letters
@@ -175,7 +174,7 @@ def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> V
         return _over_index(c, node, variable, inside)
     if node.name == "sum" and (states := _states(c, variable)):
         return _over_states(c, variable, *states, inside)
-    in_scripts = x.letters(*(i for s in x.symbols(node.body) for i in s.lower + s.upper))
+    in_scripts = x.script_letters(node.body)
     if symbol.is_plain and (symbol.name in in_scripts or _counts(c, symbol.name)):
         return _over_index(c, node, variable, inside)
     if group and (symbol.lower or symbol.upper):
@@ -195,9 +194,9 @@ def _over_index(c: Context, node: x.Operator, variable: Variable, inside: Inside
         raise Unread(f"a range over {names.shown(variable.symbol)} is not read")
     members = sets.named(c, variable.group) if variable.group else None
     stated = c.scope.letter_ranges.get(letter.rstrip("'"), (ONE, None))
-    c.bound_letters |= x.letters(*filter(None, [variable.high])) - c.script_letters
+
     low = _lower_bound(c, variable.low) if variable.low else stated[0]
-    high = c.scalar(variable.high) if variable.high else stated[1]
+    high = c.size(variable.high) if variable.high else stated[1]
     with c.counting(letter, low, high) as (counter, high):
         tests = [c.condition(test) for test in variable.tests]
         if members:
@@ -209,6 +208,7 @@ def _over_index(c: Context, node: x.Operator, variable: Variable, inside: Inside
     _reject_stray(c, node, letter, body.expr)
     if low.free and c.scope.is_fixed(low) and counter.high and c.scope.is_fixed(high):
         c.ranges.conditions.append(t.Relation("<=", low, t.Add((high, ONE))))
+        c.scope.at_most.update((t.Ref(name), high) for name in low.free if len(low.free) == 1)
     if node.name != "sum" and body.shape != SCALAR:
         raise Unread(f"a {node.name} of vectors or matrices is not read")
     known = c.scope.quantities.get(Key(letter))
@@ -220,8 +220,7 @@ def _over_index(c: Context, node: x.Operator, variable: Variable, inside: Inside
 def _lower_bound(c: Context, low: Syntax) -> Expr:
     usual = {name for name in x.letters(low) if name in ("i", "j")}
     c.script_letters |= usual
-    c.bound_letters |= x.letters(low) - c.script_letters - c.bound.keys()
-    return c.scalar(low)
+    return c.size(low)
 
 
 def _listed(c: Context, direction: str, letter: str, low: Expr, high: Expr, item: Value) -> Value:
@@ -234,7 +233,7 @@ def _reject_stray(c: Context, node: x.Operator, letter: str, body: Expr) -> None
     if letter in body.free or letter in x.letters(node.body) or node.name in ("max", "min"):
         return
     free = {
-        name: counter.name for name, counter in c.ranges.free.items() if c.is_surely_index(name)
+        name: counter.name for name, counter in c.loose_indices().items() if c.is_surely_index(name)
     }
     free |= {name: name for name in c.own_indices}
     for other in sorted(name for name in free if free[name] in body.free):
@@ -277,8 +276,7 @@ def _over_states(
         raise Unread(f"a sum over {names.shown(symbol)} is not read")
     size = c.size_of(axes[0]) if axes else None
     if length and size:
-        c.bound_letters |= x.letters(length)
-        c.sizes.unify(size, stated := c.scalar(length))
+        c.sizes.unify(size, stated := c.size(length))
         size = stated
     state = c.scope.new_quantity(quantity.name.strip(), axes) if indices else quantity
     with shadowed(c.locals, {symbol: state} if indices else {}):

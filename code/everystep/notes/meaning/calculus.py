@@ -70,6 +70,8 @@ def _gradient(c: Context, body: Syntax, variable: Syntax | None, order: int) -> 
     """∇f(u) is the gradient of f, at u. So is ∇_θ J(θ_t), where θ is J's parameter."""
     body = calls.regrouped(c, body)
     if isinstance(body, Symbol):
+        labels = [item for item in body.lower if isinstance(item, Symbol) and item.bold]
+        variable = variable or next(iter(labels), None)  # ∇E_w
         body = calls.with_own_arguments(c, body) or body
     inside = c.value(body)
     is_name = isinstance(body, Symbol | x.Application)

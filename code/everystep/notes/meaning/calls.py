@@ -11,7 +11,7 @@ from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning import functions, matrices, names, probability
 from everystep.notes.meaning.context import Context
-from everystep.notes.meaning.scope import Formula, Key, Origin, Slot, Value
+from everystep.notes.meaning.scope import Formula, Key, Origin, Quantity, Slot, Value
 
 INDICATORS = (r"\mathbb{I}", r"\mathbb{1}", r"\mathcal{I}", r"\delta", r"\chi", "I")
 _USUAL_FUNCTIONS = frozenset(
@@ -117,9 +117,9 @@ def is_call(c: Context, node: x.Application) -> bool:
         return False
     if _known(c, head):
         return not stated or head.name not in x.letters(argument)
-    if stated and found:  # L(w), where L was defined without arguments
-        passed = names.find(c, argument) if isinstance(argument, Symbol) else None
-        return bool(passed and found[0].body and passed[0].name in c.scope.reach([found[0].name]))
+    if stated and found:
+        is_reused = found[0].plain and head.stem in _USUAL_FUNCTIONS and not found[0].axes
+        return restates(c, found[0], bracket) or (is_reused and isinstance(argument, Symbol))
     if head.is_word or head.stem == r"\mathbb{E}":
         return True
     if bracket.pair != "()" or head.name in {symbol.name for symbol in x.symbols(argument)}:
@@ -149,21 +149,21 @@ def call(c: Context, head: Symbol, bracket: x.Bracket) -> Value:
         return c.value(probability.divergence(c, bracket))
     if head.stem == r"\mathbb{E}" or head.stem.lower() in ("var", "cov"):
         raise Unread(f"say what distribution {names.shown(head)} is under, as in 𝔼_{{x ∼ p}}")
-    if (found := names.find(c, head)) and found[0].body:
-        if all(isinstance(item, Symbol) and names.find(c, item) for item in bracket.items):
-            return _without_arguments(c, head, bracket)
+    if (found := names.find(c, head)) and restates(c, found[0], bracket):
+        return names.value_of(c, head)
     return _undefined(c, head, bracket)
 
 
-def _without_arguments(c: Context, head: Symbol, bracket: x.Bracket) -> Value:
-    value = names.value_of(c, head)
-    reached = c.scope.reach(value.expr.free)
+def restates(c: Context, quantity: Quantity, bracket: x.Bracket) -> bool:
+    """Whether L(w, b) only recalls that the scalar L was defined in terms of w and b."""
+    if not quantity.body or len(quantity.axes) > len(quantity.parameters):
+        return False
+    reached = c.scope.reach(quantity.mentions)
     for item in bracket.items:
-        assert isinstance(item, Symbol)
-        quantity, indices = names.resolve(c, item)
-        if indices or quantity.name not in reached:
-            raise Unread(f"{names.shown(head)} was defined without arguments")
-    return value
+        found = names.find(c, item) if isinstance(item, Symbol) and item == item.bare else None
+        if not found or found[0].name not in reached:
+            return False
+    return True
 
 
 def pattern(item: Syntax) -> object:

@@ -57,7 +57,9 @@ class Context(ABC):
         self.ranges = Ranges()
         self.remarks = Remarks()
         self.bound: dict[str, Counter] = {}
+        self.fixed: dict[str, Counter] = {}
         self.locals: dict[Symbol, Quantity] = {}  # parameters that are written with scripts
+        self.roots: dict[Symbol, Quantity] = {}  # σ, where the parameter is σ²
         self.aliases: dict[Quantity, tuple[Quantity, Expr]] = {}  # x stands for one of a set
         self.entrywise = False  # inside ⊙, where 1 - h takes 1 from every entry
         self.own_indices: set[str] = set()  # of the definition being read
@@ -66,6 +68,9 @@ class Context(ABC):
         self._touched: list[Axis] = []
         self._last_high: dict[str, Expr] = {}
         members = list(members)
+        parts = [part for member in members for part in member.walk()]
+        self._bound_here = set().union(*(bound_by(p) for p in parts if isinstance(p, x.Operator)))
+        self._subscripts = x.letters(*(i for p in parts if isinstance(p, Symbol) for i in p.lower))
         self.loose_letters = set().union(*map(_loose, members))
         self.bound_letters = set().union(*map(_in_upper_bounds, members))
         self.script_letters = set().union(*map(self._in_scripts, members))
@@ -77,6 +82,10 @@ class Context(ABC):
     @abstractmethod
     def condition(self, node: Syntax) -> t.Condition:
         """The meaning of a comparison."""
+
+    @abstractmethod
+    def size(self, node: Syntax) -> Expr:
+        """The meaning of a bound or a dimension."""
 
     def scalar(self, node: Syntax) -> Expr:
         return self.value(node).expr
@@ -95,15 +104,20 @@ class Context(ABC):
 
     def is_surely_index(self, letter: str) -> bool:
         """The k of an iterate x_k may just name one iterate: nothing makes it range."""
-        counter = self.ranges.free.get(letter)
+        counter = self.loose_indices().get(letter)
         axes = [axis for own in counter.axes for axis in own.reached()] if counter else []
         ranging = any(axis.declared or axis.extents for axis in axes)
-        return ranging or letter in ("i", "j") or letter in self.scope.survey.bound
+        usual = letter in ("i", "j") or letter in self._bound_here
+        return ranging or (usual and letter in self._subscripts)
+
+    def loose_indices(self) -> dict[str, Counter]:
+        """The free indices, and those that an earlier definition fixed by leaving them free."""
+        return self.ranges.free | self.fixed
 
     def place(self, index: Expr, axis: Axis) -> None:
         """Record that an index stands on an axis."""
         self._touched.append(axis)
-        counters = {c.name: c for c in (*self.ranges.free.values(), *self.bound.values())}
+        counters = {c.name: c for c in (*self.loose_indices().values(), *self.bound.values())}
         running = {c.name for letter, c in self.bound.items() if letter not in self.own_indices}
         if not index.free & running:
             self.ranges.fits.append(Fit(index, axis))
@@ -204,5 +218,13 @@ def _loose(node: Node) -> set[str]:
 def _in_upper_bounds(node: Node) -> set[str]:
     found = set().union(*map(_in_upper_bounds, node.children))
     if isinstance(node, x.Operator):
-        return (found - bound_by(node)) | (unbound(node.above) if node.above else set())
+        return (found - bound_by(node)) | _plain_names(node.above)
     return found
+
+
+def _plain_names(bound: Syntax | None) -> set[str]:
+    return (
+        {symbol.name for symbol in x.outermost_symbols(bound) if symbol.is_plain}
+        if bound
+        else set()
+    )

@@ -13,7 +13,7 @@ from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.meaning import conditions, names, sets
 from everystep.notes.meaning.expressions import Translator
-from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Scope
+from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Scope, Value
 from everystep.notes.meaning.survey import family_of
 
 _REALS = (r"\mathbb{R}", "R", r"\mathcal{R}")
@@ -156,18 +156,22 @@ def _number_space(group: Symbol, sizes: tuple[Syntax, ...]) -> Space | None:
 def _declare(c: Translator, symbol: Symbol, space: Space) -> None:
     scope, letter = c.scope, x.letter(symbol)
     ends = sets.counted(space.values) if space.values else None
-    c.bound_letters |= x.letters(*(space.sizes or ()), *(ends or ()))
+    for size in (*(space.sizes or ()), *(ends or ())):
+        c.bound_letters.update(s.name for s in x.outermost_symbols(size) if s.is_plain)
     if letter and ends and space.sizes == ():
-        scope.letter_ranges[letter] = (c.scalar(ends[0]), c.scalar(ends[1]))
+        scope.letter_ranges[letter] = (c.size(ends[0]), c.size(ends[1]))
         return
-    if letter and space.least is not None and space.sizes == ():
-        size = scope.size_named(letter)
+    if space.least is not None and space.sizes == () and not names.customary(c, symbol).indices:
+        size = scope.size_named(names.customary(c, symbol).key.name)
         size.origin, size.least = Origin.DECLARED, space.least
         return
     quantity, indices = _subject(c, symbol, space)
     if quantity.body:
         return
     quantity.origin = Origin.DECLARED
+    quantity.is_real |= space.domain is Domain.REAL and (
+        space.sizes is not None or len(space.bounds) > 1
+    )
     if space.symmetric and len(quantity.axes) > 1:
         c.sizes.unify(*map(c.size_of, quantity.axes[-2:]))
         quantity.symmetric, quantity.positive_definite = True, space.definite
@@ -192,7 +196,7 @@ def _subject(c: Translator, symbol: Symbol, space: Space) -> tuple[Quantity, tup
             return found
         return names.create(c, name, rank), name.indices
     is_row = len(space.sizes) == 2 and space.sizes[0] == _ONE
-    sizes = [c.scalar(size) for size in space.sizes if size != _ONE]
+    sizes = [c.size(size) for size in space.sizes if size != _ONE]
     if found and _fits(c, found[0].axes[len(found[1]) :], sizes) and _is_same(c, found, symbol):
         quantity, indices = found
     else:
@@ -264,10 +268,11 @@ def _restrict(
         bounds, values = [(r"\ge", ends[0]), (r"\le", ends[1])], None
     if not bounds and not values:
         return
-    c.renames_free_indices = True
+    c.renames_free_indices, is_whole = True, quantity.domain is Domain.INTEGER
     subject = c.value(symbol)
     parts: list[t.Condition] = [
-        conditions.compared(c, sign, subject, c.value(limit)) for sign, limit in bounds
+        conditions.compared(c, sign, subject, Value(c.size(limit)) if is_whole else c.value(limit))
+        for sign, limit in bounds
     ]
     if values and subject.shape.rows == ONE:
         parts.append(sets.membership(c, symbol, values))

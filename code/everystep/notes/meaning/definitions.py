@@ -44,6 +44,7 @@ class Definition:
     right: Syntax | None
     line: int
     plain: bool
+    tentative: bool = False  # if it cannot be read, the name keeps its earlier formula
 
     def __post_init__(self) -> None:
         self.c = Translator(self.scope, [self.left, *filter(None, [self.right])])
@@ -52,7 +53,9 @@ class Definition:
         match self.left:
             case x.Subscripted(x.Application() as call, lower) if all(map(x.letter, lower)):
                 self.left, self.entry = call, lower
-            case x.Subscripted(x.Bracket(_, (Symbol(bold=True, lower=()) as whole,)), lower):
+            case x.Subscripted(
+                x.Bracket("()" | "[]", (Symbol(bold=True, lower=()) as whole,)), lower
+            ):
                 self.left = whole.changed(lower=lower)
             case x.Power(Symbol() as base, x.Number("2")) if not base.bold:
                 self.left, self.root = squared_name(base), base
@@ -90,7 +93,7 @@ class Definition:
             quantity, indices = found
             if quantity.origin is Origin.DEFINED or quantity.is_size or not _are_letters(indices):
                 return False
-            if indices and any(map(self._is_size, indices)):
+            if indices and quantity.axes[0].declared and any(map(self._is_size, indices)):
                 return False
         elif (
             symbol.name == r"\delta"
@@ -136,6 +139,9 @@ class Definition:
             return _FunctionDefinition(self, self.left).record(problem)
         assert isinstance(self.left, Symbol)
         quantity = self._record_quantity(self.left, problem)
+        steps = {s for s in x.symbols(self.right or self.left) if _is_another_step(s, self.left)}
+        if steps:
+            self.scope.recurrences.setdefault(self.left.bare, set()).update(steps, [self.left])
         if self.root and not names.find(self.c, self.root):
             name = names.customary(self.c, self.root)
             root = names.create(self.c, name, 0)
@@ -165,7 +171,9 @@ class Definition:
     def _is_new_function(self, call: x.Application) -> bool:
         head = call.head
         found = names.find(self.c, head)
-        if functions.built_in(head) or (found and found[0].origin is not Origin.INFERRED):
+        if functions.built_in(head) or (found and found[0].origin is Origin.DECLARED):
+            return False
+        if found and calls.restates(self.c, found[0], call.bracket):
             return False
         if head.primes or head.stem == r"\mathbb{E}" or calls.definition_of(self.c, call):
             return False
@@ -191,6 +199,8 @@ class Definition:
                 Key(symbol.name, symbol.bold, len(symbol.lower), len(symbol.upper)), found[1]
             )
             name = next((n for n in names.spellings(symbol) if n.indices == found[1]), name)
+        if not _are_letters(name.indices) and x.letters(*name.indices):  # the 1 of z_{1n} labels
+            name = [n for n in names.spellings(symbol) if _are_letters(n.indices)][-1]
         used = unbound(self.right) if self.right else set()
         ranging = family_of(symbol) in self.scope.survey.ranging
         is_entry = bool(found and found[1] and found[0].axes[len(found[1]) - 1].declared)
@@ -212,7 +222,7 @@ class Definition:
 
     def closed(self, body: Expr, own: set[str]) -> Expr:
         """A free index that nothing makes range, such as the k of an iterate, is a fixed number."""
-        for letter, counter in self.c.ranges.free.items():
+        for letter, counter in self.c.loose_indices().items():
             if counter.name not in body.free:
                 continue
             if self.c.is_surely_index(letter) and letter not in own:
@@ -220,7 +230,9 @@ class Definition:
                     f"{names.shown(letter)} is free in the definition of "
                     f"{names.shown(self.left)}, whose left side lacks it"
                 )
-            body = _renamed(body, counter.name, self.scope.size_named(letter).name)
+            body = _renamed(
+                body, counter.name, self.scope.size_named(letter, fixes_index=True).name
+            )
         return body
 
     def fill(self, entity: Entity, body: Expr, parameters: tuple[str, ...]) -> None:
@@ -239,14 +251,10 @@ class Definition:
         entity.derivatives = self.c.remarks.derivatives
         self.scope.facts = [fact for fact in self.scope.facts if fact.owner is not entity]
 
-    def fail(self, entity: Entity, error: Exception) -> None:
-        """After a malformed definition, the steps that use the name are not blamed again."""
-        name = names.shown(self.left)
-        if isinstance(error, Malformed):
-            entity.unread = f"the definition of {name} on line {self.line} is malformed"
-            entity.origin = Origin.DEFINED
-        else:
-            entity.doubt = f"the definition of {name} on line {self.line} was not read"
+    def doubt(self, error: Exception) -> str:
+        """The name stays undefined, and the steps that need its formula are not blamed."""
+        why = "is malformed" if isinstance(error, Malformed) else "was not read"
+        return f"the definition of {names.shown(self.left)} on line {self.line} {why}"
 
     def _record_quantity(self, symbol: Symbol, problem: str) -> Quantity:
         name = self.name_of(symbol)
@@ -258,9 +266,13 @@ class Definition:
             value = self.read_right(problem)
             found = names.find(self.c, symbol)
             if found and found[0].name in self.scope.reach(value.expr.free) and found[1]:
-                return self._record_recurrence(symbol, found[0])
+                return self._record_recurrence(symbol)
             if found and not old and len(found[1]) == len(name.indices):
                 quantity = found[0]
+            if value.expr == t.ZERO and (quantity or symbol.bold):
+                shape = names.value_of(self.c, symbol).shape
+                quantity = quantity or names.resolve(self.c, symbol)[0]
+                value = matrices.by_entry(self.c, Value(t.ZERO, shape), lambda _: t.ZERO)
             body = self.closed(value.expr, x.letters(*symbol.lower, *symbol.upper))
             is_tuple = isinstance(self.right, x.Bracket) and self.right.pair == "()"
             if is_tuple and value.shape.rows == ONE and isinstance(body, t.Transpose | t.Grid):
@@ -274,9 +286,12 @@ class Definition:
             )
             self._check(quantity)
         except (Malformed, Unread) as error:
+            if self.tentative:
+                raise
             quantity = quantity or names.create(self.c, name, names.rank_of(symbol))
-            quantity.body = None
-            self.fail(quantity, error)
+            quantity.body, quantity.doubt = None, self.doubt(error)
+            if quantity.origin is Origin.DEFINED:
+                quantity.origin = Origin.INFERRED
             raise
         quantity.solved, quantity.is_size = quantity.in_steps and self.plain, False
         return quantity
@@ -286,8 +301,7 @@ class Definition:
     ) -> Quantity:
         """The quantity that earlier statements meant, if it can have this shape; or a new one."""
         sizes = value.shape.axes
-        if old and value.expr == t.ZERO:
-            raise Unread("a name that is set to zero is read as an assumption: add % assume")
+
         if old is None or len(old.axes) != len(counters) + len(sizes):
             if old and old.origin is Origin.DECLARED and not self.plain:
                 self._reject_shape(old, counters, value)
@@ -327,7 +341,7 @@ class Definition:
                 raise Unread(str(error)) from None
             raise
 
-    def _record_recurrence(self, symbol: Symbol, family: Quantity) -> Quantity:
+    def _record_recurrence(self, symbol: Symbol) -> Quantity:
         """In m_t := β m_{t-1} + g_t, m_t is a name of its own, and t is some fixed step."""
         assert self.right is not None
         again = replace(self, left=symbol)
@@ -337,8 +351,6 @@ class Definition:
         body = again.closed(value.expr, x.letters(*symbol.lower, *symbol.upper))
         quantity = again._shaped(None, next(names.spellings(symbol)), [], value)
         again.fill(quantity, t.Transpose(body) if quantity.is_row else body, ())
-        earlier = {other for other in x.symbols(self.right) if other.bare == symbol.bare}
-        self.scope.recurrences[family] = earlier
         return quantity
 
 
@@ -356,10 +368,12 @@ class _FunctionDefinition:
             if not self._read(formula, name, slots, problem):
                 self._read(formula, name, slots, problem)
         except (Malformed, Unread) as error:
-            formula.slots, formula.separators = tuple(map(Slot, bracket.items)), bracket.separators
-            d.fail(formula, error)
-            if isinstance(error, Malformed):
-                self._register(name.key, formula)
+            if not d.tentative:
+                self.scope.lost.append(({name.key.name}, d.doubt(error)))
+                old = calls.definition_of(d.c, self.call)
+                self.scope.formulas[name.key] = [
+                    f for f in self.scope.formulas[name.key] if f is not old
+                ]
             raise
         self._register(name.key, formula)
         return formula
@@ -397,6 +411,9 @@ class _FunctionDefinition:
             hidden = {slot: self._introduce(slot, stack) for slot in slots if slot.passed}
             value = d.read_right(problem)
             reached = self.scope.reach(value.expr.free)
+            for other in self.scope.formulas[name.key]:
+                if other.name in reached and not (other.body or other.positive):
+                    raise Malformed(f"the definition of {names.shown(self.call)} is circular")
             if entangled := [
                 s for s, q in hidden.items() if q and self._is_entangled(s, reached, value)
             ]:
@@ -434,11 +451,11 @@ class _FunctionDefinition:
                 symbol.name, fresh if axes is None else axes
             )
             local.origin = found[0].origin if found and not found[0].body else Origin.INFERRED
+            if isinstance(slot.written, x.Power) and isinstance(slot.written.base, Symbol):
+                c.roots[slot.written.base] = local
             return local
         right = self.definition.right
-        scripts = (
-            x.letters(*(i for s in x.symbols(right) for i in s.lower + s.upper)) if right else ()
-        )
+        scripts = x.script_letters(right) if right else ()
         if symbol.is_plain and (symbol.name in scripts or symbol.name in c.bound_letters):
             self.definition.bind((symbol,))
             return None
@@ -470,15 +487,11 @@ class _FunctionDefinition:
         found = names.find(c, symbol)
         c.locals[symbol] = local
         free = {
-            letter for letter, counter in c.ranges.free.items() if counter.name in value.expr.free
+            letter
+            for letter, counter in c.loose_indices().items()
+            if counter.name in value.expr.free
         }
         indices = x.letters(*symbol.lower, *symbol.upper)
-        if isinstance(slot.written, x.Power) and isinstance(slot.written.base, Symbol):
-            found = names.find(c, slot.written.base)
-            if found and found[0].name in reached:
-                raise Unread(
-                    f"the parameter {names.shown(slot.written)} is used without its square"
-                )
         return bool(indices & free) or bool(found and found[0].name in reached)
 
     def _parameter(self, slot: Slot, reached: dict[str, Entity], value: Value) -> list[str]:
@@ -507,6 +520,12 @@ class _FunctionDefinition:
             t.Table(axes, value.expr),
             value.shape._replace(rows=axes[0][1], columns=axes[1][1] if axes[1:] else ONE),
         )
+
+
+def _is_another_step(other: Symbol, defined: Symbol) -> bool:
+    """m_{t-1} beside m_t."""
+    scripts = [x.letters(*symbol.lower, *symbol.upper) for symbol in (other, defined)]
+    return other != defined and other.bare == defined.bare and bool(scripts[0] & scripts[1])
 
 
 def _are_letters(indices: tuple[Syntax, ...]) -> bool:

@@ -25,6 +25,15 @@ class Translator(Context):
             node = x.Sum(tuple(term for term in node.terms if not _is_constant(term)))
         return self.value(node)
 
+    def size(self, node: Syntax) -> Expr:
+        """A bound or a dimension: its names, such as n_in and |V|, are whole numbers."""
+        for symbol in x.outermost_symbols(node):
+            if not symbol.is_plain:
+                names.take_as_size(self, symbol)
+            elif symbol.name not in self.script_letters:
+                self.bound_letters.add(symbol.name)
+        return self.scalar(node)
+
     def condition(self, node: Syntax) -> t.Condition:
         return conditions.condition(self, node)
 
@@ -69,6 +78,8 @@ class Translator(Context):
         raise Unread("a relation stands where a value is needed")
 
     def _symbol(self, symbol: Symbol) -> Value:
+        if symbol in self.roots:
+            return Value(t.Pow(t.Ref(self.roots[symbol].name), t.Num(Fraction(1, 2))))
         if symbol.is_plain and symbol not in self.locals:
             if (whole_number := names.letter_value(self, symbol.name)) is not None:
                 return Value(whole_number)

@@ -80,8 +80,8 @@ def _size(c: Context, lower: tuple[Syntax, ...]) -> Expr:
     if not lower:
         return c.sizes.fresh()
     size = lower[0].factors[0] if isinstance(lower[0], x.Product) else lower[0]
-    c.bound_letters |= x.letters(size)
-    return c.scalar(size)
+    c.bound_letters.update(filter(None, [x.letter(size)]))
+    return c.size(size)
 
 
 def identity(c: Context, lower: tuple[Syntax, ...]) -> Value:
@@ -176,9 +176,49 @@ def _grid(c: Context, rows: tuple[tuple[Syntax, ...], ...]) -> Value:
     if len(values) == len(values[0]) == 1:
         return values[0][0]
     if any(item.shape != SCALAR for row in values for item in row):
-        raise Unread("a matrix made of blocks is not read")
+        return _blocks(c, values)
     grid = t.Grid(tuple(tuple(item.expr for item in row) for row in values))
     return Value(grid, Shape(t.number(len(rows)), t.number(len(rows[0]))))
+
+
+def _blocks(c: Context, blocks: list[list[Value]]) -> Value:
+    """A matrix of blocks, such as (w; b). A 0 takes the shape that its place has."""
+    if len({len(row) for row in blocks}) != 1:
+        raise Unread("the rows of this matrix differ in length")
+    heights = [_common(c, row, 0) for row in blocks]
+    widths = [_common(c, list(column), 1) for column in zip(*blocks, strict=True)]
+    shape = Shape(*(t.Add(tuple(sizes)) if sizes[1:] else sizes[0] for sizes in (heights, widths)))
+
+    def entry_at(indices: tuple[Expr, ...]) -> Expr:
+        row, column = (indices[-k] if size != ONE else ONE for k, size in enumerate(shape))
+
+        def in_row(k: int, i: Expr) -> Expr:
+            return _by_part(column, widths, lambda l, j: _block_entry(blocks[k][l], i, j))
+
+        return _by_part(row, heights, in_row)
+
+    return tabulated(c, shape, entry_at)
+
+
+def _common(c: Context, blocks: list[Value], axis: int) -> Expr:
+    first, *others = [block.shape[axis] for block in blocks if block.expr != ZERO] or [ONE]
+    if not all([c.sizes.unify(first, other) for other in others]):
+        raise Unread("the blocks of this matrix are not known to fit: declare their shapes")
+    return first
+
+
+def _by_part(index: Expr, sizes: list[Expr], entry: Callable[[int, Expr], Expr]) -> Expr:
+    """`entry` of the part that an index falls in, and of its place there."""
+    branches = []
+    for k in range(len(sizes)):
+        place = t.subtract(index, t.Add(tuple(sizes[:k]))) if k else index
+        branches.append((entry(k, place), t.Relation("<=", place, sizes[k])))
+    return t.Cases(tuple(branches[:-1]), branches[-1][0]) if sizes[1:] else branches[0][0]
+
+
+def _block_entry(block: Value, row: Expr, column: Expr) -> Expr:
+    indices = tuple(i for i, size in zip((row, column), block.shape, strict=True) if size != ONE)
+    return t.Entry(block.expr, indices) if indices else block.expr
 
 
 def stacked(c: Context, direction: str, index: str, size: Expr, item: Value) -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning.context import Context
-from everystep.notes.meaning.scope import Axis, Entity, Key, Origin, Quantity, Value
+from everystep.notes.meaning.scope import Axis, Counter, Entity, Key, Origin, Quantity, Value
 from everystep.notes.meaning.survey import family_of
 
 WHOLE = x.Label(":")
@@ -31,7 +32,8 @@ class Name(NamedTuple):
 
 def shown(name: str | Syntax) -> str:
     """A name as a message shows it."""
-    return plain_name(name if isinstance(name, str) else x.written(name)).strip()
+    words = plain_name(name if isinstance(name, str) else x.written(name))
+    return re.sub(r"\\boldsymbol\{([^{}]*)\}", r"\1", words).replace(r"\ell", "ℓ").strip()
 
 
 def rank_of(symbol: Symbol) -> int:
@@ -84,6 +86,8 @@ def customary(c: Context, symbol: Symbol) -> Name:
     labels = len(symbol.lower)
     while labels and is_index(symbol.lower[labels - 1]):
         labels -= 1
+    if symbol.bold and 0 < labels < len(symbol.lower) and all(map(x.letter, symbol.lower)):
+        labels = labels if x.letters(*symbol.lower) & c.bound.keys() else len(symbol.lower)  # W_xi
     if labels and x.letters(*symbol.lower[:labels]) & c.bound.keys():
         labels = 0 if all(map(_could_be_index, symbol.lower)) else labels
     spells_word = len(symbol.lower) > 2 and all(map(x.letter, symbol.lower))
@@ -119,17 +123,20 @@ def _candidates(c: Context, key: Key) -> Iterator[Quantity]:
     if key in known:
         yield known[key]
     name, bold, lower, upper = key
-    for fewer in range(lower):
-        for other, other_bold in ((name, True), (name, False), (_case(name, True), True)):
+    is_family = bold and lower == 1 and c.scope.survey.is_family_of_vectors(Symbol(name, True))
+    for fewer in range(0 if is_family else lower):
+        for other, other_bold in ((name, True), (name, False), (in_case(name, upper=True), True)):
             whole = known.get(Key(other, other_bold, fewer, upper))
-            whole = whole or (known.get(Key(_case(name, True), False)) if lower == 2 else None)
+            whole = whole or (
+                known.get(Key(in_case(name, upper=True), False)) if lower == 2 else None
+            )
             if whole and _has_entry(whole, key, same=other == name and other_bold == bold):
                 yield whole
     if upper and not bold and not lower and (whole := known.get(Key(name, True))):
         yield from [whole] * (len(whole.axes) == upper)
     if bold:
         rank = rank_of(Symbol(name.split("_")[0], True))
-        for other in dict.fromkeys((name, _case(name, False))):
+        for other in dict.fromkeys((name, in_case(name, upper=False))):
             if entries := known.get(Key(other, False, lower + rank, upper)):
                 yield entries
         if (plain := known.get(Key(name, False, lower, upper))) and len(plain.axes) > lower + upper:
@@ -140,12 +147,12 @@ def _has_entry(whole: Quantity, key: Key, same: bool) -> bool:
     """Whether the name picks an entry of the whole; or, if that is declared, a row."""
     count = key.lower + key.upper
     if key.bold or same:
-        stated = whole.origin is not Origin.INFERRED
+        stated = whole.origin is not Origin.INFERRED and not (whole.plain and key.bold)
         return (stated and same and len(whole.axes) >= count) or len(whole.axes) == count == 2
     return len(whole.axes) == count
 
 
-def _case(name: str, upper: bool) -> str:
+def in_case(name: str, upper: bool) -> str:
     r"""w and W, \lambda and \Lambda, \hat{y} and \hat{Y}."""
     at = name.split("_")[0].split("^")[0].rfind("{") + 1
     at += name[at : at + 1] == "\\"
@@ -174,6 +181,10 @@ def resolve(c: Context, symbol: Symbol) -> tuple[Quantity, tuple[Syntax, ...]]:
             return create(c, Name(whole, name.indices[: whole.upper]), 2), name.indices
     quantity = create(c, name, rank)
     original = find(c, symbol.changed(primes=0)) if symbol.primes else None
+    single = c.scope.quantities.get(Key(symbol.name, True)) if symbol.bold else None
+    if single and name.indices and single.origin is Origin.DECLARED and len(single.axes) == rank:
+        for axis, model in zip(quantity.axes[-rank:], single.axes, strict=True):
+            axis.size = model.size  # each x_i is like x
     if original and len(original[0].axes) == len(quantity.axes) and original[0].axes:
         for axis, model in zip(quantity.axes, original[0].axes, strict=True):
             axis.size = model.size  # h' is another h
@@ -200,7 +211,11 @@ def letter_value(c: Context, letter: str) -> Expr | None:
     if letter in c.bound:
         return t.Ref(c.bound[letter].name)
     known = c.scope.quantities.get(Key(letter))
-    if known and known.is_size:
+    if known and known.is_fixed_index and letter not in c.bound_letters:
+        if c.renames_free_indices:  # an assumption holds for every index
+            return t.Ref(c.free_index(letter).name)
+        return t.Ref(c.fixed.setdefault(letter, Counter(known.name)).name)
+    if known and known.is_size and not known.is_fixed_index:
         return t.Ref(known.name)
     if letter in c.bound_letters and letter not in c.scope.letter_ranges:
         return t.Ref(c.scope.size_named(letter).name)
@@ -210,10 +225,22 @@ def letter_value(c: Context, letter: str) -> Expr | None:
     return None
 
 
+def take_as_size(c: Context, symbol: Symbol) -> None:
+    """n_in or K_1, in a bound. With a running index, as m_i, it must be declared whole."""
+    if not find(c, symbol) and not x.letters(*symbol.lower, *symbol.upper) & c.bound.keys():
+        create(c, next(spellings(symbol)), 0)
+    quantity, _ = resolve(c, symbol)
+    if quantity.axes and quantity.domain is not Domain.INTEGER and not quantity.body:
+        raise Unread(f"{shown(symbol)} is used as a bound: declare it, as in ∈ ℕ")
+    quantity.is_size = not quantity.axes and not quantity.body
+
+
 def index_of(c: Context, item: Syntax) -> Expr:
     """A script as an index. The real number k does not get in the way of the index k."""
     if (letter := x.letter(item)) and letter not in c.bound and letter not in c.bound_letters:
         known = c.scope.quantities.get(Key(letter))
+        if known and _is_counted(c, letter, known):
+            known.is_size = True
         if not known or not (known.is_size or (known.domain in _WHOLE_NUMBERS and not known.axes)):
             return t.Ref(c.free_index(letter).name)
     if isinstance(item, Symbol) and item.lower:
@@ -223,17 +250,24 @@ def index_of(c: Context, item: Syntax) -> Expr:
     return c.index(item)
 
 
+def _is_counted(c: Context, letter: str, known: Quantity) -> bool:
+    """After n > 1, the n of Q_n is that same n, and so it is whole."""
+    if known.axes or known.body or known.is_real:
+        return False
+    return known.origin is Origin.DECLARED or letter not in c.script_letters
+
+
 def value_of(c: Context, symbol: Symbol) -> Value:
     quantity, indices = resolve(c, symbol)
     notice(c, quantity)
-    if symbol.bold and indices and len(quantity.axes) - len(indices) != rank_of(symbol):
-        if quantity.axes[len(indices) - 1].declared and len(indices) == 1:
-            c.remarks.doubts.append(
-                f"{shown(symbol)} was read as a part of {shown(quantity.name)}: "
-                "declare it if it is something else"
-            )
-    if symbol not in c.scope.recurrences.get(quantity, {symbol}):
-        c.remarks.doubts.append(f"the recurrence for {shown(quantity.name)} is unfolded only once")
+    if symbol.bold and len(indices) == 1 and quantity.axes[0].declared:
+        habitual = c.scope.survey.indexed[symbol.bare] > 1 or not x.letters(*indices)
+        if habitual or len(quantity.axes) > 1:
+            part = f"{shown(symbol)} was read as a part of {shown(quantity.name)}"
+            c.remarks.doubts.append(f"{part}: declare it if it is something else")
+    related = c.scope.recurrences.get(symbol.bare, {symbol})
+    if symbol not in related and not quantity.body and symbol != symbol.bare:
+        c.remarks.doubts.append(f"the recurrence for {shown(symbol.bare)} is unfolded only once")
     c.remarks.has_primes |= bool(symbol.primes) and quantity.origin is Origin.INFERRED
     return reference(c, quantity, indices)
 

@@ -108,7 +108,9 @@ class Quantity(Entity):
     axes: list[Axis] = field(default_factory=list)
     domain: Domain = Domain.REAL
     is_size: bool = False
+    is_fixed_index: bool = False  # a size only because a definition left this index free
     least: int = 1
+    is_real: bool = False  # declared in ℝ or an interval, and so no index
     is_row: bool = False
     symmetric: bool = False
     positive_definite: bool = False
@@ -166,8 +168,9 @@ class Scope:
         self.entities: dict[str, Entity] = {}
         self.facts: list[Fact] = []
         self.letter_ranges: dict[str, tuple[Expr, Expr]] = {}  # as in "i = 1, …, n"
-        self.recurrences: dict[Quantity, set[Symbol]] = {}
-        self.lost_assumptions: list[tuple[set[str] | None, str]] = []  # names concerned, and why
+        self.recurrences: dict[Symbol, set[Symbol]] = {}  # the steps that each one relates
+        self.at_most: set[tuple[Expr, Expr]] = set()  # pairs of sizes, the smaller first
+        self.lost: list[tuple[set[str] | None, str]] = []  # what was not read, and of which names
         self._spellings: dict[str, int] = dict.fromkeys(survey.scripts, 1)
 
     def fresh_name(self, name: str) -> str:
@@ -186,11 +189,12 @@ class Scope:
         self.entities[formula.name] = formula
         return formula
 
-    def size_named(self, letter: str) -> Quantity:
+    def size_named(self, letter: str, fixes_index: bool = False) -> Quantity:
         """The scalar of this name, which from now on is a whole number."""
         quantity = self.quantities.get(Key(letter))
         if quantity is None or quantity.axes:
             quantity = self.quantities[Key(letter)] = self.new_quantity(letter)
+        quantity.is_fixed_index = fixes_index and (quantity.is_fixed_index or not quantity.is_size)
         quantity.is_size = quantity.body is None
         return quantity
 

@@ -65,7 +65,10 @@ def named(c: Context, node: Syntax) -> Members:
 
 
 def count(c: Context, node: Syntax) -> Expr | None:
-    """|S|, if the note sums over S."""
+    """|S|, if the note sums over S or up to |S|."""
+    if node in c.scope.survey.counts and node not in c.scope.survey.groups:
+        size = c.scope.size_named(f"|{x.written(node)}|")
+        return t.Ref(size.name)
     if not isinstance(node, Symbol) or node.bare not in c.scope.survey.groups:
         return None
     known = c.scope.quantities.get(Key(node.name, node.bold))

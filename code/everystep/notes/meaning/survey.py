@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from everystep.checker.tree import Node
 from everystep.notes.latex import syntax as x
@@ -27,11 +28,15 @@ class Survey:
         self.scripts: set[str] = set(USUAL_INDICES)
         self.ranging: set[str] = set()  # families with a bound index
         self.counted: set[tuple[str, str]] = set()  # a family, and a letter shifted in its script
+        self.paired: set[str] = set()  # letters that stand beside i or j, as the h of w_hj
         self.raised: set[str] = set()  # letters whose superscripts are no powers
         self.valued: set[str] = set()  # names that stand somewhere with no bracket after them
         self.called: set[str] = set()  # names that stand somewhere before a plain argument
         self.groups: set[Symbol] = set()  # sets that a sum runs over
         self.transposed_calls: set[str] = set()
+        self.indexed: Counter[Symbol] = Counter()  # in how many members a bold name has a subscript
+        self.used_as_vectors: set[Symbol] = set()
+        self.counts: set[Syntax] = set()  # sets whose number of elements bounds a sum
         self.introduced: dict[Symbol, set[tuple[Syntax, ...]]] = defaultdict(set)
         self.sets: dict[Symbol, set[Syntax]] = defaultdict(set)
         for chain in chains:
@@ -43,7 +48,12 @@ class Survey:
         if family_of(symbol) not in self.ranging and len(self.introduced[symbol.bare]) > 1:
             return False
         usual = letter.rstrip("'") in USUAL_INDICES or letter in self.bound
+        usual = usual or (letter in self.paired and not symbol.bold)
         return usual or (family_of(symbol), letter) in self.counted
+
+    def is_family_of_vectors(self, symbol: Symbol) -> bool:
+        """Bold x_i is an entry of a declared x, unless the note keeps treating it as a vector."""
+        return self.indexed[symbol] > 1 and symbol in self.used_as_vectors
 
     def is_upper_index(self, letter: str) -> bool:
         """x⁽ⁱ⁾ is one of a family; the layers W⁽ˡ⁾ differ in shape, and are separate names."""
@@ -54,6 +64,8 @@ class Survey:
         relation = chain.relations[0] if chain.relations else ""
         for member in members:
             self._visit(member, frozenset(), counts=bool(relation) or chain.displayed)
+            self.indexed.update({s.bare for s in x.symbols(member) if s.bold and s.lower})
+            self.used_as_vectors |= {s.bare for s in _as_vectors(member) if s.lower}
         if not (left := chain.members[0].syntax):
             return
         listed = left.items if isinstance(left, x.Bracket) and left.pair == "list" else (left,)
@@ -69,8 +81,12 @@ class Survey:
         children = node.children
         match node:
             case x.Operator():
-                bound |= bound_by(node)
+                in_scripts = x.script_letters(node.body)
+                bound |= bound_by(node) & in_scripts
                 self.bound |= bound
+                for part in node.above.walk() if node.above else ():
+                    if isinstance(part, x.Bracket) and part.pair == "||":
+                        self.counts.add(part.items[0])
                 for item in node.below:
                     match item:
                         case x.Comparison((_, Symbol() as group), (r"\in",)):
@@ -93,6 +109,8 @@ class Survey:
                 self.bound_above |= x.letters(*upper) & bound
                 if x.letters(*lower) & bound:
                     self.ranging.add(family_of(node))
+                if not node.bold and len(lower) == 2 and x.letters(*lower) & {"i", "j"}:
+                    self.paired |= {name for item in lower if (name := x.letter(item))}
                 shifted = x.letters(*(item for item in lower if isinstance(item, x.Sum)))
                 self.counted |= {(family_of(node), letter) for letter in shifted}
                 counts = False
@@ -104,6 +122,17 @@ class Survey:
         if isinstance(node, x.Power) and isinstance(node.base, Symbol) and x.linear(node.exponent):
             if node.base.lower or node.base.bold:
                 self.raised |= x.letters(node.exponent)
+
+
+def _as_vectors(member: Syntax) -> Iterator[Symbol]:
+    """The names that are transposed, measured, or multiplied by something transposed."""
+    for node in member.walk():
+        if isinstance(node, x.Transposed) or (isinstance(node, x.Bracket) and node.pair == r"\|\|"):
+            yield from x.outermost_symbols(node)
+        elif isinstance(node, x.Product):
+            for before, factor in pairwise(node.factors):
+                if isinstance(before, x.Transposed) and isinstance(factor, Symbol):
+                    yield factor
 
 
 def _is_new(left: Syntax, others: list[Syntax]) -> bool:

@@ -23,6 +23,8 @@ from everystep.notes.meaning.scope import (
 )
 from everystep.notes.meaning.sizes import N, difference
 
+Span = tuple[Expr, Expr]
+
 
 class Supposing(NamedTuple):
     """What the prose might have meant, to see whether that would explain a failure."""
@@ -41,25 +43,28 @@ class Setting:
     ) -> None:
         self.scope, self.supposing = scope, supposing or Supposing()
         self.theory = Theory()
+        self.doubt = ""
         self.invented: dict[str, str] = {}  # each open size, and the name that it was given
         self.facts = self._facts_on(statement)
         trees = [statement, *(fact.condition for fact in self.facts)]
         self.entities = scope.reach(frozenset().union(*(tree.free for tree in trees)))
         trees += [entity.body for entity in self.entities.values() if entity.body]
-        self._whole = set(_axes_used_whole(trees, self.entities))
+        self._whole = set(_axes_used_whole(trees, scope.entities))
         self._mentioned = frozenset().union(*(scope.sizes.resolved(tree).free for tree in trees))
+        self._swept: dict[Axis, str] = {}
+        self._sweep()
         self.statement = self.settled(statement)
-        self._assume(ranges, statement)
+        self._assume(ranges, statement, is_claim=True)
         for entity in self.entities.values():
-            self._assume(entity.ranges, None)
+            self._assume(entity.ranges, None, is_claim=True)
         for fact in self.facts:
-            self._assume(fact.ranges, fact.condition)
+            self._assume(fact.ranges, fact.condition, is_claim=False)
             self.theory.assume(self.settled(fact.condition))
 
     def settled(self, node: N) -> N:
         """The tree with real names for its sizes, and all its names declared."""
         node = self._renamed(self.scope.sizes.resolved(node))
-        for name in sorted(node.free):
+        for name in sorted(node.free | _replaced(node)):
             if name in self.scope.entities and name not in self.theory.names:
                 self.theory.declare(self._declaration(self.scope.entities[name]))
         return node
@@ -121,11 +126,11 @@ class Setting:
 
     def _body(self, entity: Entity, body: Expr) -> Expr:
         body = self._renamed(self.scope.sizes.resolved(body))
-        for name in sorted(body.free - set(entity.parameters)):
+        for name in sorted((body.free - set(entity.parameters)) | _replaced(body)):
             self.settled(t.Ref(name))
         return body
 
-    def _assume(self, ranges: Ranges, statement: t.Node | None) -> None:
+    def _assume(self, ranges: Ranges, statement: t.Node | None, is_claim: bool) -> None:
         """Declare the free indices of a statement, and keep every index within its arrays."""
         used = statement.free if statement else frozenset()
         for condition in ranges.conditions:
@@ -138,7 +143,7 @@ class Setting:
         for fit in dict.fromkeys(ranges.fits):
             is_plain_index = isinstance(fit.value, t.Ref) and fit.value.name in indices
             if not is_plain_index and self._is_whole(fit.value, indices, known):
-                conditions += self._within(fit)
+                conditions += self._within(fit, is_claim)
         for condition in ranges.conditions:
             free = {counter.name for counter in ranges.free.values()} & condition.free
             if free <= indices and (free or condition.free & (known | self.entities.keys())):
@@ -165,24 +170,43 @@ class Setting:
         conditions = [t.Relation("<=", index, b) for _, b in others if b != high]
         return [*conditions, *(t.Relation("<=", a, index) for a, _ in others if a != low)]
 
-    def _spans(self, own: Axis) -> Iterator[tuple[Expr, Expr]]:
-        """The bounds of each array on the way: its size, or else those of this step's sums."""
-        for axis in own.reached():
-            if axis.size and self._is_firm(axis):
-                yield ONE, axis.size
-                continue
-            extents = [(low, self.scope.sizes.resolved(high)) for low, high in axis.extents]
-            yield from _widest([span for span in extents if span[1].free <= self._mentioned])
+    def _spans(self, own: Axis) -> list[Span]:
+        return [span for axis in own.reached() for span in self._own_spans(axis)]
 
-    def _within(self, fit: Fit) -> Iterator[t.Condition]:
+    def _own_spans(self, axis: Axis) -> list[Span]:
+        """The bounds of one array: its size, or else those of this step's sums."""
+        if axis.size and self._is_firm(axis):
+            return [(ONE, axis.size)]
+        if self._swept.get(axis):
+            return [(ONE, self._invent(self._swept[axis]))]
+        extents = [(low, self.scope.sizes.resolved(high)) for low, high in axis.extents]
+        spans = [span for span in extents if span[1].free <= self._mentioned]
+        highs = [high for _, high in spans]
+        parts = {small for small, large in self.scope.at_most if large in highs}
+        return list(_widest([span for span in spans if span[1] not in parts]))
+
+    def _sweep(self) -> None:
+        """An assumption for every i must cover each index that the step puts on those arrays."""
+        for counter in (c for fact in self.facts for c in fact.ranges.free.values() if not c.high):
+            axes = [axis for own in counter.axes for axis in own.reached()]
+            spans = {axis: self._own_spans(axis) for axis in axes}
+            shared = next(filter(None, map(self._swept.get, axes)), None)
+            key = shared or ("" if any(spans.values()) else counter.name)
+            for axis, own in spans.items():
+                self._swept.setdefault(axis, "" if own else key)
+                if len({high for _, high in own}) > 1:
+                    self.doubt = "the range of an index in an assumption is not clear: state it"
+
+    def _within(self, fit: Fit, is_claim: bool) -> Iterator[t.Condition]:
         """A bound that is the size of some other array is more likely a slip than a part."""
         value = fit.value
         if fit.is_bound and value.free & self._dimensions():
             return
         for axis in fit.axis.reached():
             firm = axis.size is not None and self._is_firm(axis)
+            firm = firm or (is_claim and axis in self._swept)
             if firm or (isinstance(value, t.Ref) and not fit.is_bound):
-                for low, high in self._spans(Axis(axis.size, firm, axis.extents)):
+                for low, high in self._own_spans(axis):
                     high = self.scope.sizes.resolved(high)
                     if difference(value, high) is None and high.free != value.free:
                         yield t.Relation("<=", value, high)
@@ -193,6 +217,10 @@ class Setting:
         quantities = (e for e in self.entities.values() if isinstance(e, Quantity))
         sizes = (a.size for quantity in quantities for a in quantity.axes if a.size and a.declared)
         return frozenset().union(*(self.scope.sizes.resolved(size).free for size in sizes))
+
+
+def _replaced(node: t.Node) -> set[str]:
+    return {part.name for part in node.walk() if isinstance(part, t.At)}
 
 
 def _bears(fact: Fact, about: dict[str, Entity], reached: set[str], statement: t.Node) -> bool:
@@ -211,7 +239,7 @@ def _axes_used_whole(trees: Sequence[t.Node], entities: dict[str, Entity]) -> It
                 yield from quantity.axes[len(node.indices) if isinstance(node, t.Ref) else 0 :]
 
 
-def _widest(spans: list[tuple[Expr, Expr]]) -> Iterator[tuple[Expr, Expr]]:
+def _widest(spans: list[Span]) -> Iterator[Span]:
     """Sums to n - 1 and to n run over one array, of length n."""
     for low, high in spans:
         alike = [(a, b) for a, b in spans if difference(b, high) is not None]

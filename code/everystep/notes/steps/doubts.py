@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from everystep.checker import tree as t
 from everystep.checker.tree import ZERO
 from everystep.notes.latex.chains import Member
-from everystep.notes.meaning.names import shown
-from everystep.notes.meaning.scope import Differentiated, Entity, Formula, Origin, Quantity
+from everystep.notes.meaning.names import in_case, shown
+from everystep.notes.meaning.scope import Differentiated, Entity, Formula, Key, Origin, Quantity
 from everystep.notes.meaning.theories import Setting
 from everystep.notes.steps.trials import Step, Trial
 
@@ -42,16 +42,34 @@ def against_a_fault(trial: Trial, step: Step, setting: Setting, insists: bool) -
             if _is_undefined_function(setting.entities.get(node.name)):
                 yield f"{shown(node.name)} is differentiated but never defined: define it"
     yield from (entity.doubt for entity in reached if entity.doubt)
-    for concerned, doubt in trial.scope.lost_assumptions:
-        if concerned is None or concerned & {name.strip() for name in setting.entities}:
+    undefined = {entity.name.strip() for entity in reached if not entity.body}
+    for concerned, doubt in trial.scope.lost:
+        if concerned is None or concerned & undefined:
             yield doubt
-    if not insists and (names := one_sided(trial, step)):
-        stand, them = ("stands", "it") if len(set(map(shown, names))) == 1 else ("stand", "them")
-        yield f"{listing(names)} {stand} on one side only: define or declare {them}"
+    if not insists:
+        yield from _one_sided_names(trial, step)
     for member in step.members:
         yield from trial.sides[member].remarks.doubts
-    yield from filter(None, [trial.unread_qualifier])
+    yield from filter(None, [trial.unread_qualifier, setting.doubt])
+    yield from _unrelated_columns(trial, step)
     yield from _unstated_sizes(trial, step, setting)
+
+
+def against_a_misfit(trial: Trial, step: Step, setting: Setting) -> Iterator[str]:
+    """What could explain operands that fit at no size."""
+    reached = setting.entities.values()
+    yield from (e.doubt for e in reached if e.doubt and e.origin is not Origin.DECLARED)
+    if any(entity.origin is Origin.INFERRED for entity in reached):
+        yield from _hollow(trial, step, setting)
+    yield from _one_sided_names(trial, step)
+    for member in step.members:
+        yield from trial.sides[member].remarks.doubts
+
+
+def _one_sided_names(trial: Trial, step: Step) -> Iterator[str]:
+    if names := one_sided(trial, step):
+        stand, them = ("stands", "it") if len(set(map(shown, names))) == 1 else ("stand", "them")
+        yield f"{listing(names)} {stand} on one side only: define or declare {them}"
 
 
 def against_a_proof(trial: Trial, step: Step, setting: Setting) -> str | None:
@@ -86,13 +104,30 @@ def _hollow(trial: Trial, step: Step, setting: Setting) -> Iterator[str]:
             continue
         variable = shown(derivative.variable)
         if loose:
-            yield f"nothing says how {listing(loose[:3])} depends on {variable}: define it"
+            yield f"what is differentiated does not reach {variable}: define {listing(loose[-3:])}"
         else:
             yield f"by the definitions given, what is differentiated does not depend on {variable}"
 
 
 def _may_hide_more(entity: Entity) -> bool:
     return entity.origin is Origin.INFERRED and not getattr(entity, "is_size", False)
+
+
+def _unrelated_columns(trial: Trial, step: Step) -> Iterator[str]:
+    """Only the prose says that the vectors w_i are the columns of W, or its rows."""
+    left, right = (
+        trial.scope.reach(name for member in half for name in trial.value(member).expr.free)
+        for half in step.halves
+    )
+    known = trial.scope.quantities
+    for key, family in known.items():
+        if key.bold and key.lower + key.upper == 1 and not family.body:
+            matrix = known.get(Key(in_case(key.name, upper=True), bold=True))
+            if matrix and not matrix.body and len(matrix.axes) == len(family.axes) == 2:
+                sides = [(family.name in side, matrix.name in side) for side in (left, right)]
+                if all(map(any, zip(*sides, strict=True))) and sides[0] != sides[1]:
+                    parts, whole = shown(family.name), shown(matrix.name)
+                    yield f"nothing says how the vectors {parts} make up {whole}: define it"
 
 
 def _unstated_sizes(trial: Trial, step: Step, setting: Setting) -> Iterator[str]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
 
+from everystep.checker.shapes import Shapes
 from everystep.checker.tree import ZERO
 from everystep.checker.verdicts import Malformed, Verdict
 from everystep.notes.latex import syntax as x
@@ -99,21 +100,26 @@ class Judge:
 
     def _excuses(self, step: Step, first: Outcome) -> Iterator[str]:
         assert first.setting is not None
+        if first.verdict is Verdict.MALFORMED:
+            alike = _attempt(self.trial, step, Supposing(one_size=True))
+            if alike.setting and _misfits(alike.setting):
+                yield from doubts.against_a_misfit(self.trial, step, first.setting)
+                return
         yield from doubts.against_a_fault(self.trial, step, first.setting, self.insists)
         quantities = (e for e in first.setting.entities.values() if isinstance(e, Quantity))
         inferred = [q for q in quantities if q.origin is Origin.INFERRED and _is_sized(q)]
         if inferred and first.verdict is Verdict.MALFORMED:
-            alike = _attempt(self.trial, step, Supposing(one_size=True))
-            if alike.verdict is not Verdict.MALFORMED:
-                names = doubts.listing([quantity.name for quantity in inferred])
-                yield f"the sizes of {names} were guessed from earlier use: declare them"
-        if squares := [q.name for q in inferred if len(q.axes) > 1 and not self.insists]:
+            names = doubts.listing([quantity.name for quantity in inferred])
+            yield f"the sizes of {names} were guessed from earlier use: declare them"
+        if squares := [
+            q.name for q in inferred if _is_square(q, first.setting) and not self.insists
+        ]:
             if _attempt(self.trial, step, Supposing(symmetric=True)).verdict.accepted:
                 yield f"holds if {doubts.listing(squares)} is symmetric: declare it, as in Σ ≻ 0"
         for aside in self.asides if first.verdict is Verdict.REFUTED else ():
             if self._holds_given(step, aside, first.setting):
                 said = f"{aside.left.tex} {aside.relation} {aside.right.tex}"
-                yield f"holds given {said}, which only the prose says: display it with % assume"
+                yield f"holds given {said}, which is not assumed: display it with % assume"
 
     def _holds_given(self, step: Step, aside: Link, setting: Setting) -> bool:
         written = {s.name for m in step.members if m.syntax for s in x.symbols(m.syntax)}
@@ -153,6 +159,19 @@ def _attempt(trial: Trial, step: Step, supposing: Supposing | None = None) -> Ou
     if proportions.is_loose(trial, step):
         return proportions.attempt(trial, step)
     return trial.attempt(step, supposing)
+
+
+def _misfits(setting: Setting) -> bool:
+    try:
+        Shapes(setting.theory).check(setting.statement)
+    except Malformed:
+        return True
+    return False
+
+
+def _is_square(quantity: Quantity, setting: Setting) -> bool:
+    sizes = [setting.size(axis) for axis in quantity.axes[-2:]]
+    return len(sizes) == 2 and sizes[0] is not None and sizes[0] == sizes[1]
 
 
 def _is_sized(quantity: Quantity) -> bool:

@@ -1,0 +1,185 @@
+"""What counts as which statement, and when a failure is no fault."""
+
+import pytest
+from notes.reader import judged, statements, verdicts
+
+V = r"$\mathbf{x} \in \mathbb{R}^n$, $\mathbf{y} \in \mathbb{R}^n$ "
+A = r"$\mathbf{A} \in \mathbb{R}^{m \times n}$ "
+
+
+@pytest.mark.parametrize(
+    ("note", "kinds"),
+    [
+        (r"$$\mathbf{W} \in \mathbb{R}^{q \times d}$$ $$\sigma > 0$$", "declaration declaration"),
+        (r"$$\mathbf{\Sigma} \succ 0$$ $t \in \mathbb{N}$", "declaration declaration"),
+        (r"$$y = wx + b$$ $$y = b + xw$$", "definition step"),
+        (r"$$y = wx = xw$$", "definition step"),
+        (r"$$y = 2x$$ $$x = y/2$$", "definition step"),
+        (
+            r"$$E(\mathbf{v}) = \mathbf{v}^\top\mathbf{v}$$ $$E(a, b) = ab$$",
+            "definition definition",
+        ),
+        ("$$J_{jj} = 0 % assume\n$$", "assumption"),
+        (r"$$\mathbf{x}^\top \mathbf{y} + 1 = 0$$", "condition"),
+        (r"$$\frac{\partial L}{\partial w} = 0$$", "condition"),
+        (
+            r"$$\mathbf{x}^\top \mathbf{y} + 1 = 0$$ $$2\mathbf{x}^\top \mathbf{y} = -2$$",
+            "condition condition",
+        ),
+        (r"$$a - a = 0$$", "step"),
+        (
+            r"$$w \gets w + \Delta w$$ $$w := w - \eta g$$ $$w = w - \eta g$$",
+            "update update update",
+        ),
+        (r"$$e^x \approx 1 + x = x + 1$$", "approximation step"),
+        ("$$1 = 2 % skip\n$$", "skipped"),
+        (r"If $1 = 2$, or $y = 1$", ""),
+        (r"$$\min_w w^2 \quad \text{s.t.} \quad 2w \ge 1$$", "condition"),
+        (r"$$D = \{x_1, \dots, x_m\}$$", "declaration"),
+    ],
+)
+def test_kinds_of_statement(note, kinds):
+    assert [statement.kind for statement in statements(note)] == kinds.split()
+
+
+@pytest.mark.parametrize(
+    ("note", "reason"),
+    [
+        (r"$$z_j := w_{ij} x_i$$", "i is free in the definition"),
+        (r"$$z = w_i x_i$$", "i is free in the definition"),
+        (r"$$E = \sum_{p=1}^n \theta_i s_i$$", "runs over p"),
+        (r"$$a + \prod_{j=1}^q P(h_i \mid v) = b$$", "runs over j"),
+        (r"$y_i \in \{0,1\}$ $$2y = c$$", "declared with an index"),
+        (r"$$f(a, b) := ab$$ $$f(c) + 1 = u$$", "takes 2 arguments, not 1"),
+        (V + A + r"$$\mathbf{A}^\top\mathbf{x} = 2\mathbf{y}$$", "cannot multiply"),
+        (V + A + r"$$\mathbf{z} := \mathbf{x}^\top\mathbf{A}$$", "cannot multiply"),
+        (r"$$a := b + 1$$ $$b := 2a$$", "circular"),
+        (r"$$f(x) := f(x) + 1$$", "circular"),
+    ],
+)
+def test_malformed_whatever_else_is_undeclared(note, reason):
+    (statement,) = judged(note)
+    assert statement.judgement.verdict == "malformed"
+    assert reason in statement.judgement.detail
+
+
+@pytest.mark.parametrize(
+    ("note", "reason"),
+    [
+        (r"$$2a = a + b$$", "b stands on one side only"),
+        (r"$$f'(x) = f(x)(1 - f(x))$$", "f is differentiated but never defined"),
+        (r"$$\frac{\partial y}{\partial x} = y x$$", "define y"),
+        (r"$$\frac{\partial E}{\partial w} = \frac{\partial E}{\partial y} \cdot 5$$", "define E"),
+        (
+            r"$$z := wx$$ $$\frac{\partial L}{\partial w} = \frac{\partial L}{\partial z} \frac{\partial z}{\partial w}$$",
+            "define L",
+        ),
+        (r"$$f(a + b) = f(a) + f(b)$$", "f stands on one side"),
+        (r"$$(AB)^T = A^T B^T$$", "declare its shape"),
+        (r"$$\|u + v\| = |u + v|$$", "declare its shape"),
+        (r"$$p(x \mid y) p(y) = p(y \mid x) p(x)$$", "p stands on one side"),
+        (r"$$\sum_x p(x) (c + 1) = \sum_x p(x) c + 1$$", "p stands on one side"),
+        (
+            r"$$\nabla_{\mathbf{x}} \mathbf{x}^\top \mathbf{S} \mathbf{x} = 2\mathbf{S}\mathbf{x}$$",
+            "symmetric",
+        ),
+        (r"Let $a = b$. $$a^2 + b = ab + a$$", "% assume"),
+        (r"$$a^2 + 1 = 0 \Rightarrow a = 3$$", "premise"),
+        (r"$$\int_0^1 x \, dx = 1$$", "integral"),
+        (r"$$\sum_{k=0}^\infty 2^{-k} = 3$$", "infinite"),
+        (r"$$1 + 3 + \dots + n = n$$", "ellipsis"),
+        (r"$$\foo{a} = a$$", r"\foo"),
+        (r"$$(a + b = a$$", "never closed"),
+        (r"$$2\mathbb{E}[X] = \mathbb{E}[X]$$", "distribution"),
+        (r"$$m_t := 2 m_{t-1}$$ $m_{t-2} \in \mathbb{R}$ $$m_t = 4 m_{t-2}$$", "recurrence"),
+        (
+            r"$\mathbf{W} \in \mathbb{R}^{d \times k}$ $\mathbf{w}_i \in \mathbb{R}^d$ $$\|\mathbf{W}\|_F^2 = \sum_{i=1}^k \|\mathbf{w}_i\|^2$$",
+            "make up W",
+        ),
+    ],
+)
+def test_unknown_with_its_reason(note, reason):
+    last = judged(note)[-1].judgement
+    assert last.verdict == "unknown"
+    assert reason in last.detail
+
+
+def test_a_step_is_not_blamed_for_an_assumption_that_was_not_read():
+    assert verdicts("$$\\foo a = 1 % assume\n$$ $$a^2 = a$$") == ["unknown", "unknown"]
+
+
+def test_undeclared_names_on_both_sides_are_no_excuse():
+    assert verdicts(r"$$(a + b)^2 = a^2 + b^2$$") == ["refuted"]
+
+
+def test_claim_insists():
+    assert verdicts("$$2w + b = 0 % claim\n$$ $$y = 2x % claim\n$$") == ["refuted", "refuted"]
+
+
+def test_an_assumption_holds_from_there_on():
+    step = r"$$\mathbf{J} + \mathbf{J}^\top = 2\mathbf{J}$$"
+    note = r"$\mathbf{J} \in \mathbb{R}^{n \times n}$" + step
+    note += "$$\\mathbf{J} = \\mathbf{J}^\\mathrm{T} % assume\n$$" + step
+    assert verdicts(note) == ["refuted", "proved"]
+
+
+def test_a_new_definition_leaves_earlier_ones_alone():
+    assert verdicts(r"$$a := 1$$ $$b := a$$ $$a := 2$$ $$a + b = 3$$") == ["proved"]
+
+
+def test_a_later_case_replaces_an_earlier_one():
+    assert verdicts(r"If $x > 0$: $$|x| = x$$ If $x < 0$: $$|x| = x$$") == ["proved", "refuted"]
+
+
+def test_numerator_layout_says_so():
+    (step,) = judged(
+        V + A + r"$$\frac{\partial \mathbf{A}\mathbf{x}}{\partial \mathbf{x}} = \mathbf{A}$$"
+    )
+    assert step.judgement.verdict.accepted
+    assert "numerator layout" in step.judgement.detail
+
+
+def test_a_step_is_reported_where_its_right_side_starts_and_the_middle_slip_is_named():
+    note = "$$\\begin{aligned}\n2(a+1)\n&=\n2a+1 \\\\\n&= 2+2a\n\\end{aligned}$$"
+    first, second = statements(note)
+    assert (first.line, first.slip, second.line, second.slip) == (4, True, 5, False)
+    assert first.chain == second.chain
+
+
+def test_two_slips_name_no_middle():
+    assert not any(statement.slip for statement in statements(r"$$2a = 3a = 4a$$"))
+
+
+@pytest.mark.parametrize(
+    ("note", "hint"),
+    [
+        (r"$$a - b = b - a$$", "the sides differ by a sign"),
+        (r"$$(a+1)^2 - a^2 - 1 = a$$", "the left side is 2 times the right side"),
+        (V + r"$$\sum_i \frac{x_i}{n} = \sum_i x_i$$", "the right side is n times the left side"),
+        (
+            V + r"$$\mathbf{x}\mathbf{y}^\top = \mathbf{y}\mathbf{x}^\top$$",
+            "the sides differ by a transpose",
+        ),
+        (V + r"$$2\mathbf{x} = 2\mathbf{x}^\top$$", "the sides differ by a transpose"),
+        (r"$$a^2 + 1 \le 2a$$", "it holds the other way round"),
+        (r"$$(a-1)^2 = a^2 + 2a + 1$$", "it holds if term 2 of the right side changes its sign"),
+        (
+            V + r"$$\sum_i x_i y_i = \sum_i x_i y_j$$",
+            "the index j is unbound: it is free on the right side only",
+        ),
+        (r"$$(a+1)^2 = a^2 + 1$$", None),
+    ],
+)
+def test_hints_only_where_certain(note, hint):
+    (step,) = judged(note)
+    assert step.judgement.verdict.fault
+    assert step.hint == hint
+
+
+def test_each_name_is_explained():
+    (step,) = judged(V + r"$$x_i + c = c + x_i$$")
+    assert {meaning.name: meaning.description for meaning in step.names} == {
+        "c": "a scalar, real, not declared",
+        "i": "every index from 1 to n",
+        "x": "a vector of length n, real, declared",
+    }
