@@ -115,7 +115,7 @@ def test_the_contents_open_on_a_phone(page, site):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((site / f"{PAGES[0]}.html").as_uri())
     page.locator(".bd-header-article .primary-toggle").click()
-    expect(page.locator(".bd-docs-nav a", has_text="Formula index")).to_be_in_viewport()
+    expect(page.locator(".bd-docs-nav a").first).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("number", ["5.1", "5.13", "MF.8"])

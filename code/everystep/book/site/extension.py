@@ -25,6 +25,8 @@ _BOOK = Path(__file__).parents[1]
 _UNUSED_MATHJAX = shutil.ignore_patterns(
     "mml-*", "tex-mml-*", "tex-svg*", "tex-chtml-*", "node-main.js"
 )
+# Search fetches its excerpts, which a browser does not allow a page that was opened from disk.
+_NO_EXCERPTS_FROM_DISK = "DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = location.protocol != 'file:';"
 _log = logging.getLogger(__name__)
 
 
@@ -44,6 +46,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("html-page-context", build.equip_page, priority=900)
     app.connect("build-finished", build.publish)
     app.add_css_file("book.css", priority=900)
+    app.add_js_file(None, body=_NO_EXCERPTS_FROM_DISK)
     app.set_html_assets_policy("always")  # A live cell may bring mathematics to any page.
     return {"parallel_read_safe": False, "parallel_write_safe": True}
 
