@@ -108,6 +108,7 @@ def test_a_page_typesets_and_fits_a_phone(page, site, name):
     page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => true)")
     assert page.evaluate(TEX_FAULTS) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator(".bd-article img:is(:not([alt]), [alt$='.png'])").count() == 0
     assert missing == []
 
 

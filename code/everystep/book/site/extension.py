@@ -43,6 +43,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", build.run)
     app.connect("source-read", build.supply_source)
     app.connect("doctree-read", build.index_formulas, priority=400)
+    app.connect("doctree-read", _describe_figures)
     app.connect("html-page-context", build.equip_page, priority=900)
     app.connect("build-finished", build.publish)
     app.add_css_file("book.css", priority=900)
@@ -131,6 +132,15 @@ class Build:
                 write_whole(site / f"{page}.ipynb", pages.download(notebook))
             text = json.dumps(self.ledger.to_json(), indent=1, ensure_ascii=False) + "\n"
             write_whole(site / "ledger.json", text.encode())
+
+
+def _describe_figures(app: Sphinx, doctree: nodes.document) -> None:
+    """A figure's plain-text form becomes its alt text, which would otherwise be a file name."""
+    for image in doctree.findall(nodes.image):
+        if "mime_type" in image.parent and "alt" not in image:
+            for form in image.parent.parent.findall(nodes.container):
+                if form.get("mime_type") == "text/plain":
+                    image["alt"] = form.astext().removeprefix("Figure: ")
 
 
 def _copy_mathjax(target: Path) -> None:
