@@ -59,6 +59,7 @@ overflow:auto hidden;scrollbar-width:thin;padding:.25em 0;min-width:0}
 .es-bad{color:var(--bad)}
 .es-open{color:var(--open)}
 .es-failed{background:#f040001a;outline:1px dashed #f04000;outline-offset:2px;margin:.3em 0}
+.es-failed:has(.es-open){background:#c0800014;outline-color:#c0800099}
 @container (max-width:34em){.es-grid{grid-template-columns:minmax(0,1fr) auto}
 .es-left,.es-right{grid-column:1/-1;justify-content:start}.es-why{grid-column:1;padding-left:1.5em}
 .es-label{grid-column:2}.es-row+.es-row{border-top:1px solid #8883}}

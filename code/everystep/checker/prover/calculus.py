@@ -130,6 +130,8 @@ class Differentiation:
             case t.Cases(branches, otherwise):
                 for _, condition in branches:
                     self._hold(condition)
+                if all(d(u) == ZERO for u in (otherwise, *(u for u, _ in branches))):
+                    return ZERO
                 return t.Cases(tuple((d(u), when) for u, when in branches), d(otherwise))
             case t.StateSum(name, size, body, values):
                 return t.StateSum(name, size, d(body), values)
@@ -173,13 +175,14 @@ class Differentiation:
         return total
 
     def _hold(self, condition: t.Condition) -> None:
-        """A condition keeps its truth under a small nudge if no comparison in it is a tie."""
+        """A condition keeps its truth under a small nudge if no comparison that moves is a tie."""
         for node in condition.walk():
-            if isinstance(node, t.Relation) and self.nudge in node.free:
+            if isinstance(node, t.Relation):
                 self._keep_apart(node.left, node.right)
 
     def _keep_apart(self, left: Expr, right: Expr) -> None:
-        self.smooth_where.append(t.Relation("!=", self.value(left), self.value(right)))
+        if self.slope(left) != ZERO or self.slope(right) != ZERO:
+            self.smooth_where.append(t.Relation("!=", self.value(left), self.value(right)))
 
 
 def replaced(node: t.SomeNode, old: t.Node, new: t.Node) -> t.SomeNode:

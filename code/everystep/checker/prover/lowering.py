@@ -70,6 +70,10 @@ class Lowering:
         if (key := (expr, scope, i, j)) not in self._done:
             self.budget.spend()
             self._done[key] = self._lower(expr, scope, i, j)
+            if isinstance(expr, t.Mul | t.Call | t.Pow | t.Norm) and self._reads_as_typed(
+                expr, scope
+            ):
+                self._record(self._done[key], expr)
         return self._done[key]
 
     def _lower(self, expr: Expr, scope: Scope, i: Expr, j: Expr) -> Expr:
@@ -89,14 +93,7 @@ class Lowering:
             case t.Pow():
                 return self._power(expr, scope, i, j)
             case t.Call():
-                value = self._call(expr, scope, i, j)
-                if (
-                    not scope.shapes
-                    and self._nudges.issuperset(scope.rebound.values())
-                    and self._shape(expr, scope) == SCALAR
-                ):
-                    self._record(value, expr)
-                return value
+                return self._call(expr, scope, i, j)
             case t.Derivative():
                 return self._derivative(expr, scope, i, j)
             case t.Reduce(reduction, name, low, high, body, where):
@@ -346,6 +343,19 @@ class Lowering:
 
     def _shape(self, expr: Expr, scope: Scope) -> Shape:
         return self.shapes.of(expr, scope.shapes)
+
+    def _reads_as_typed(self, expr: Expr, scope: Scope) -> bool:
+        """Whether it is a scalar in which each name still stands for itself."""
+        if self._shape(expr, scope) != SCALAR or not self._nudges.issuperset(
+            scope.rebound.values()
+        ):
+            return False
+        local = sorted(expr.free.intersection(scope.local))
+        values = [scope.shapes[x] == SCALAR and scope.local[x]((), scope) for x in local]
+        return all(
+            isinstance(value, t.Ref) and not value.indices and value.name.partition(MARK)[0] == name
+            for name, value in zip(local, values, strict=True)
+        )
 
     def _record(self, lowered: Expr, written: Expr) -> None:
         if lowered.children and not isinstance(lowered, t.Ref):

@@ -12,7 +12,7 @@ from everystep.checker.notation import bold, is_safe, slots, spelled, without_sl
 from everystep.checker.shapes import Shapes
 from everystep.checker.symbolic.intake import Intake, Scope
 from everystep.checker.symbolic.results import Result
-from everystep.checker.symbolic.terms import Name, NamedFunction, Term, declared_index
+from everystep.checker.symbolic.terms import Compound, Name, NamedFunction, Term, declared_index
 from everystep.checker.text import plain_name
 from everystep.checker.theory import Array, Declaration, Definition, Domain, Function, Index, Size
 from everystep.checker.verdicts import Judgement, Malformed, Verdict
@@ -77,7 +77,7 @@ class Declarations:
 
     def identity(self, size: Any) -> Term:
         """The identity matrix."""
-        return Term(t.Identity(self._size(size)), self._scope, {})
+        return Compound(t.Identity(self._size(size)), self._scope, {})
 
     def define(self, name: str, body: Any, *indices: Any, latex: Templates = None) -> Term:
         """A name for an expression, with one index per axis: `net.define("b", f(alpha[h]), h)`.

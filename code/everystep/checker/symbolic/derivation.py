@@ -14,7 +14,7 @@ from everystep.checker.latex import SIGNS, Printer
 from everystep.checker.symbolic.intake import Scope
 from everystep.checker.symbolic.results import Result
 from everystep.checker.symbolic.stock import CONNECTIVES, RELATIONS
-from everystep.checker.symbolic.terms import Term
+from everystep.checker.symbolic.terms import Compound
 from everystep.checker.text import plain_name
 from everystep.checker.theory import Theory
 
@@ -139,7 +139,7 @@ def _overall(relations: set[str]) -> str:
 
 def _as_sympy(node: t.Node, scope: Scope) -> Any:
     if isinstance(node, t.Expr):
-        return Term(node, scope, {})
+        return Compound(node, scope, {})
     parts = [_as_sympy(child, scope) for child in node.children]
     if isinstance(node, t.Relation):
         return RELATIONS[node.operator](*parts, evaluate=False)

@@ -182,7 +182,7 @@ class Term(Carrier, AtomicExpr):  # type: ignore[misc]
         return to_stock(self.node, theory_of(self.scope, self.implied))
 
     def _with(self, node: t.Expr) -> Term:
-        return Term(node, self.scope, self.implied)
+        return Compound(node, self.scope, self.implied)
 
     # What follows lets SymPy's own functions work on a term.
 
@@ -251,7 +251,7 @@ class Term(Carrier, AtomicExpr):  # type: ignore[misc]
         return (repr(self.node), id(self.scope))
 
     def __reduce_ex__(self, _: Any) -> tuple[Any, ...]:
-        return Term, (self.node, self.scope, self.implied)
+        return Compound, (self.node, self.scope, self.implied)
 
     def __deepcopy__(self, _: Any) -> Self:
         return self
@@ -263,6 +263,10 @@ class Term(Carrier, AtomicExpr):  # type: ignore[misc]
     def _sympystr(self, printer: Any) -> str:
         loose = printer._print_level > 1 and not isinstance(self.node, t.Ref | t.Call | t.Num)
         return f"({text(self.node)})" if loose else text(self.node)
+
+
+class Compound(Term):
+    """Any term but a name. Were `Name` its subclass, Python would turn `x + y >= z` round."""
 
 
 class Name(Term, sympy.Symbol):  # type: ignore[misc]
@@ -301,7 +305,7 @@ def term(node: t.Expr, intake: Intake) -> Term:
     """A tree made from what the intake has read, as a SymPy expression."""
     if isinstance(node, t.Ref) and not node.indices and not intake.implied:
         return Name(node.name, intake.scope)
-    return Term(node, intake.scope, dict(intake.implied))
+    return Compound(node, intake.scope, dict(intake.implied))
 
 
 def as_term(thing: Any) -> Term:
