@@ -32,7 +32,7 @@ def two_phases(positive: tuple[Array, Array], negative: tuple[Array, Array]) -> 
 
 @figure(
     "The log-likelihood rises quickly past the level of independent pixels and then flattens. "
-    "The ELBO follows just beneath it."
+    "The ELBO lies almost on top of it."
 )
 def learning_curve(
     epochs: Sequence[int], likelihood: Array, elbo: Array, levels: Mapping[str, float]
@@ -135,10 +135,10 @@ def _blocks(ax: Axes, sizes: Sequence[int], links: Array, names: Sequence[str]) 
     ax.axhline(d, color=INK, lw=1)
     ax.axvline(d, color=INK, lw=1)
     near, far = d / 2, (d + n) / 2
-    blocks = {"L}": (near, near), "W}": (far, near), r"W}^\top": (near, far), "J}": (far, far)}
+    blocks = {"L": (near, near), "W": (far, near), "W^T": (near, far), "J": (far, far)}
     for name, place in blocks.items():
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-        ax.text(*place, rf"$\mathbf{{{name}$", size=13, ha="center", va="center", bbox=box)
+        ax.text(*place, rf"$\mathbf{{{name}}}$", size=13, ha="center", va="center", bbox=box)
     middles = np.cumsum(sizes) - np.divide(sizes, 2)
     ax.set_xticks(middles, names, size=12)
     ax.set_yticks(middles, names, size=12)

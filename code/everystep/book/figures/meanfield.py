@@ -11,7 +11,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from everystep.book.figures.style import BLUE, GREEN, GREY, INK, RED, WIDTH, figure
+from everystep.book.figures.style import BLUE, GREEN, GREY, INK, RED, SEQUENTIAL, WIDTH, figure
 
 Array = NDArray[np.floating]
 Height = Callable[[Array], Array]  # of each row of φ
@@ -69,15 +69,15 @@ def distributions(tables: Mapping[str, Array]) -> Figure:
 def tug_of_war(phi: Array, line: Array, entropy: Array, best: float) -> Figure:
     """The ELBO along one φ_j, and its two parts."""
     fig, ax = plt.subplots(figsize=(5.2, 2.8))
-    ax.plot(phi, line + entropy, label="their sum")
-    ax.plot(phi, line, label=r"$\alpha_j \varphi_j$")
-    ax.plot(phi, entropy, label="entropy")
+    ax.plot(phi, line, "--", color=RED, label=r"the line $\alpha_j \varphi_j$")
+    ax.plot(phi, entropy, "-.", color=GREEN, label="the entropy")
+    ax.plot(phi, line + entropy, "-", color=BLUE, label="their sum")
     summit = np.interp(best, phi, line + entropy)
     ax.plot([best, best], [0, summit], ":o", color=INK, lw=1, markevery=[1])
     ax.text(best, summit + 0.1, r"$\varphi_j = f(\alpha_j)$", ha="center", size=11)
     ax.set(xlabel=r"$\varphi_j$", ylabel="nats", xlim=(0, 1), ylim=(0, summit + 0.35))
-    handles, labels = ax.get_legend_handles_labels()
-    ax.legend([*handles[1:], handles[0]], [*labels[1:], labels[0]], loc="upper left")
+    ax.xaxis.label.set_fontsize(13)
+    ax.legend(loc="upper left")
     return fig
 
 
@@ -180,9 +180,10 @@ def _surface(ax: Axes, elbo: Height) -> None:
     ticks = np.linspace(0, 1, 81)
     grid = np.stack(np.meshgrid(ticks, ticks), axis=-1)
     heights = elbo(grid.reshape(-1, 2)).reshape(grid.shape[:2])
-    ax.contourf(ticks, ticks, heights, levels=16, cmap="Greys", alpha=0.55)
-    ax.set(xlabel=r"$\varphi_1$", ylabel=r"$\varphi_2$", aspect="equal")
-    ax.set(xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
+    ax.contourf(ticks, ticks, heights, levels=16, cmap=SEQUENTIAL, alpha=0.6)
+    ax.set_xlabel(r"$\varphi_1$", size=13)
+    ax.set_ylabel(r"$\varphi_2$", size=13)
+    ax.set(xticks=(0, 0.5, 1), yticks=(0, 0.5, 1), aspect="equal")
 
 
 def _traces(ax: Axes, in_turn: Array, together: Array, elbo: Height) -> None:
