@@ -16,7 +16,7 @@ def plain_name(name: str) -> str:
     name = re.sub(r"\\(?:var)?([A-Za-z]+) ?", _greek, name.removesuffix(UNFIXED).rstrip())
     name = re.sub(r"\\(?:math[a-z]+|boldsymbol|bm|text|operatorname) ?\{([^{}]*)\}", r"\1", name)
     name = re.sub(r"\\(hat|bar|tilde) ?\{(.)\}", lambda m: m[2] + _ACCENTS[m[1]], name)
-    return unicodedata.normalize("NFC", re.sub(r"\{(.)\}", r"\1", name))
+    return unicodedata.normalize("NFC", re.sub(r"\{(.|\([^{}()]*\))\}", r"\1", name))
 
 
 def _greek(command: re.Match[str]) -> str:
