@@ -27,8 +27,8 @@ SPELLINGS = [
     r"$\newcommand{\sq}[1]{\left(#1\right)^2}$ $$ \sq{a+1} = a^2 + «2¦»a + 1 $$",
     r"$\newcommand{\p}[2][2]{#2^{#1}}$ $$ \p{a} \p[3]{a} = a^«5¦6» $$",
     r"$\def\half#1{\frac{#1}{2}}$ $$ \half a = «0.5¦2» a $$",
-    M
-    + r"$\DeclareMathOperator*{\Spur}{tr}$ $$ \Spur(\mathbf{A} + \mathbf{A}) = «2¦»\Spur \mathbf{A} $$",
+    M + r"$\DeclareMathOperator*{\Spur}{tr}$ $$ \Spur(\mathbf{A} + \mathbf{A}) = «2¦»\Spur "
+    r"\mathbf{A} $$",
     V + r"$$ {\bf x}^T \vec{y} = «¦2»\pmb{y}^\intercal \textbf{x} $$",
     V + r"$$ \bm{x}^{\mathsf{T}} \bm y = «¦2»\boldsymbol{y}^{\rm T} \mathbf x $$",
     V + r"$$ \lVert \mathbf{x} \rVert^2 = ||\mathbf{x}||_2^«2¦1» $$",
@@ -43,7 +43,8 @@ SPELLINGS = [
 LAYOUTS = [
     "$$\\begin{align*} (a+1)^2 = & a^2 + a \\\\ & + a «+¦-» 1 \\end{align*}$$",
     "$$\\begin{aligned} &(a-1)^2 \\\\ ={}& a^2 \\\\ &\\quad «-¦+» 2a + 1 \\end{aligned}$$",
-    "$$\\begin{aligned} 2(a+b) &= 2\\left(a \\right. \\\\ &\\left. «+¦-» b\\right) \\end{aligned}$$",
+    "$$\\begin{aligned} 2(a+b) &= 2\\left(a \\right. \\\\ &\\left. «+¦-» b\\right) "
+    r"\\end{aligned}$$",
     "$$\\begin{aligned} a+a &= «2¦3»a && \\text{by } x = y \\\\[2pt] b &= b \\end{aligned}$$",
     r"$$\begin{array}{rcl} a + a &=& «2¦3»a \end{array}$$",
     r"$$\left\{\begin{array}{l} a + a = 2a \\ -a - a = «-¦»2a \end{array}\right.$$",
@@ -95,7 +96,8 @@ CALCULUS = [
     M
     + r"$$ \frac{\partial \mathbf{A}\mathbf{x}}{\partial \mathbf{x}^\top} = \mathbf{A}«¦^\top» $$",
     V + r"$$ \frac{\partial}{\partial x_i} \sum_{i=1}^n x_i y_i = «¦\sum_i» y_i $$",
-    r"$w, x \in \mathbb{R}$ $$ L := u^2 $$ $$ u := wx $$ $$ \frac{\partial L}{\partial w} = «2¦» u x $$",
+    r"$w, x \in \mathbb{R}$ $$ L := u^2 $$ $$ u := wx $$ $$ \frac{\partial L}{\partial w} = "
+    r"«2¦» u x $$",
     r"$w, x \in \mathbb{R}$ $$ u := f(wx) $$ $$ f(z) := z^2 $$ $$ \partial_w u = «2¦» w x^2 $$",
 ]
 FUNCTIONS = [

@@ -67,11 +67,12 @@ def test_malformed_whatever_else_is_undeclared(note, reason):
     ("note", "reason"),
     [
         (r"$$2a = a + b$$", "b stands on one side only"),
-        (r"$$f'(x) = f(x)(1 - f(x))$$", "f is differentiated but never defined"),
+        (r"$$f'(x) = f(x)(1 - f(x))$$", "f is differentiated and never defined"),
         (r"$$\frac{\partial y}{\partial x} = y x$$", "define y"),
         (r"$$\frac{\partial E}{\partial w} = \frac{\partial E}{\partial y} \cdot 5$$", "define E"),
         (
-            r"$$z := wx$$ $$\frac{\partial L}{\partial w} = \frac{\partial L}{\partial z} \frac{\partial z}{\partial w}$$",
+            r"$$z := wx$$ $$\frac{\partial L}{\partial w} = \frac{\partial L}{\partial z} "
+            r"\frac{\partial z}{\partial w}$$",
             "define L",
         ),
         (r"$$f(a + b) = f(a) + f(b)$$", "f stands on one side"),
@@ -80,7 +81,8 @@ def test_malformed_whatever_else_is_undeclared(note, reason):
         (r"$$p(x \mid y) p(y) = p(y \mid x) p(x)$$", "p stands on one side"),
         (r"$$\sum_x p(x) (c + 1) = \sum_x p(x) c + 1$$", "p stands on one side"),
         (
-            r"$$\nabla_{\mathbf{x}} \mathbf{x}^\top \mathbf{S} \mathbf{x} = 2\mathbf{S}\mathbf{x}$$",
+            r"$$\nabla_{\mathbf{x}} \mathbf{x}^\top \mathbf{S} \mathbf{x} = "
+            r"2\mathbf{S}\mathbf{x}$$",
             "symmetric",
         ),
         (r"Let $a = b$. $$a^2 + b = ab + a$$", "% assume"),
@@ -88,12 +90,14 @@ def test_malformed_whatever_else_is_undeclared(note, reason):
         (r"$$\int_0^1 x \, dx = 1$$", "integral"),
         (r"$$\sum_{k=0}^\infty 2^{-k} = 3$$", "infinite"),
         (r"$$1 + 3 + \dots + n = n$$", "ellipsis"),
+        (V + r"$$\sum_{i=0}^{n-1} x_i y_i = \mathbf{x}^\top\mathbf{y}$$", "counted from 1"),
         (r"$$\foo{a} = a$$", r"\foo"),
         (r"$$(a + b = a$$", "never closed"),
         (r"$$2\mathbb{E}[X] = \mathbb{E}[X]$$", "distribution"),
         (r"$$m_t := 2 m_{t-1}$$ $m_{t-2} \in \mathbb{R}$ $$m_t = 4 m_{t-2}$$", "recurrence"),
         (
-            r"$\mathbf{W} \in \mathbb{R}^{d \times k}$ $\mathbf{w}_i \in \mathbb{R}^d$ $$\|\mathbf{W}\|_F^2 = \sum_{i=1}^k \|\mathbf{w}_i\|^2$$",
+            r"$\mathbf{W} \in \mathbb{R}^{d \times k}$ $\mathbf{w}_i \in \mathbb{R}^d$ "
+            r"$$\|\mathbf{W}\|_F^2 = \sum_{i=1}^k \|\mathbf{w}_i\|^2$$",
             "make up W",
         ),
     ],

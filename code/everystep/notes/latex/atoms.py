@@ -79,7 +79,8 @@ def _tex(atom: Atom) -> str:
     parts = [tex(part) for part in atom.parts]
     match atom.sort:
         case Sort.LETTER | Sort.DIGIT if atom.bold or atom.upright:
-            return (r"\boldsymbol{" if atom.bold else r"\mathrm{") + atom.text + "}"
+            fonts = (r"\boldsymbol", r"\mathbf") if atom.bold else (r"\mathrm",) * 2
+            return f"{fonts[atom.upright]}{{{atom.text}}}"
         case Sort.WORD:
             return rf"\operatorname{{{atom.text}}}"
         case Sort.PROSE:

@@ -39,6 +39,7 @@ class Chain:
     displayed: bool
     directive: str | None = None
     role: str = ""
+    continues: bool = False  # its first member belongs to the block before
     qualifiers: list[Chain] = field(default_factory=list)  # as in "…, i ≠ j"
 
 

@@ -101,6 +101,8 @@ class _Pattern:
             last = self.stand_ins.setdefault(last, x.Symbol(r"\aleph"))
         if (a := x.linear(first)) is not None and (b := x.linear(last)) is not None:
             return self._counting(x.combined((1, a)) or {}, x.combined((1, b)) or {})
+        if not isinstance(first, x.Transposed):
+            last = x.as_power(last)
         if isinstance(last, x.Power) and not isinstance(first, x.Power):
             first = x.Power(first, _ONE)
         if isinstance(first, x.Symbol) and isinstance(last, x.Symbol):

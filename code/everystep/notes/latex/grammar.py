@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from everystep.checker import limits
-from everystep.notes.latex import scripts
+from everystep.notes.latex import scripts, tables
 from everystep.notes.latex import spellings as s
 from everystep.notes.latex import syntax as x
-from everystep.notes.latex.atoms import Atom, Atoms, Sort, cells, split, tex
+from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
 from everystep.notes.latex.differentials import Differential, differential, is_differential
 from everystep.notes.latex.syntax import Syntax
 from everystep.notes.latex.tokens import Unread, too_deep
@@ -22,7 +22,6 @@ from everystep.notes.latex.tokens import Unread, too_deep
 _TIMES = (r"\cdot", r"\times", "*")
 _SEPARATORS = {",": ",", ";": ";", r"\mid": "|", "|": "|", r"\|": "‖", r"\parallel": "‖", ":": ":"}
 _BIG = {r"\sum": "sum", r"\prod": "product", r"\int": "integral"}
-_OTHERWISE = ("otherwise", "else", "elsewhere", "other", "o.w.", "o/w", "其他", "否则", "其它")
 
 
 @dataclass
@@ -209,7 +208,7 @@ class _Reader:
             case Sort.BRACKET:
                 return self.bracket(atom)
             case Sort.ENVIRONMENT:
-                return _environment(atom, self.grammar)
+                return tables.environment(atom, self.grammar)
             case Sort.COMMAND:
                 return self.command(atom)
             case Sort.SIGN if atom.text in _BIG:
@@ -259,7 +258,7 @@ class _Reader:
                 return self.operator(atom.text)
         elif atom.text == r"\mathbb{E}" and self.next and self.next.text == "_":
             return self.operator("expectation")
-        symbol = x.Symbol(atom.text, atom.bold, upright=atom.upright and atom.text in ("d", "e"))
+        symbol = x.Symbol(atom.text, atom.bold)
         if atom.sort is Sort.WORD and atom.text.lower() in s.FUNCTION_WORDS:
             return self.function(symbol)
         node = scripts.attach(symbol, self.take_scripts(), self.grammar)
@@ -385,38 +384,3 @@ def _product(factors: Sequence[Syntax]) -> Syntax:
 def _is_closed(node: Syntax) -> bool:
     """Whether it looks like a whole argument: a fraction, a call, or something in bars."""
     return isinstance(node, x.Quotient | x.Bracket | x.Operator)
-
-
-def _environment(atom: Atom, grammar: Grammar) -> Syntax:
-    rows = [[_trimmed(cell) for cell in row] for row in cells(atom.parts[0])]
-    rows = [[cell for cell in row if cell] for row in rows if any(row)]
-    conditional = any(a.is_sign(*s.RELATIONS) for a in atom.parts[0])
-    if rows and (atom.text in ("cases", "dcases") or conditional):
-        return x.Piecewise(tuple(_branch(row, grammar) for row in rows))
-    if not rows or (atom.text not in s.MATRICES and atom.text != "array"):
-        raise Unread(f"the environment {atom.text} is not read here", atom.place)
-    matrix = x.Matrix(tuple(tuple(map(grammar.expression, row)) for row in rows))
-    delimiter = s.MATRICES.get(atom.text, "")
-    return x.Bracket(delimiter * 2, (matrix,)) if "|" in delimiter else matrix
-
-
-def _trimmed(cell: Atoms) -> Atoms:
-    while cell and cell[-1].is_sign(",", ".", ";", r"\quad"):
-        cell = cell[:-1]
-    return cell
-
-
-def _branch(row: list[Atoms], grammar: Grammar) -> tuple[Syntax, Syntax | None]:
-    atoms = tuple(atom for cell in row for atom in cell)
-    breaks = (k for k, a in enumerate(atoms) if a.sort is Sort.PROSE or a.is_sign(",", r"\quad"))
-    end = len(row[0]) if len(row) > 1 else next(breaks, len(atoms))
-    value, rest = grammar.expression(atoms[:end]), atoms[end:]
-    words = "".join(atom.text for atom in rest if atom.sort is not Sort.SIGN).lower()
-    if words.replace(" ", "").rstrip(".") in (word.rstrip(".") for word in _OTHERWISE):
-        return value, None
-    while rest and (rest[0].sort is Sort.PROSE or rest[0].is_sign(",", r"\quad")):
-        rest = rest[1:]
-    if not rest:
-        raise Unread("a case lacks its condition", atoms[0].place)
-    conditions, _ = grammar.listed(rest)
-    return value, conditions[0] if len(conditions) == 1 else x.Logic("and", conditions)

@@ -99,8 +99,8 @@ def _pieces(row: Atoms, number: int) -> list[Run]:
         if piece.atoms and piece.atoms[-1].is_sign("."):
             piece.atoms.pop()
         if piece.atoms and mended and _belongs(mended[-1], piece):
-            listed = piece.separator and piece.separator.is_sign(",")
-            mended[-1].atoms += [piece.separator] * bool(listed) + piece.atoms  # type: ignore[list-item]
+            commas = [piece.separator] if piece.separator and piece.separator.is_sign(",") else []
+            mended[-1].atoms += commas + piece.atoms
         elif piece.atoms:
             mended.append(piece)
     return mended

@@ -11,7 +11,6 @@ from everystep.notes.latex import spellings as s
 from everystep.notes.latex.atoms import Atom, Atoms, Sort, tex
 from everystep.notes.latex.tokens import Place, Stream, Token, Unread, spelling, too_deep
 
-
 _SCRIPT_CHARACTERS = {"<super>": "^", "<sub>": "_"}
 _JOINED = {":=": ":=", "=:": "=:", "<=": r"\le", ">=": r"\ge", r"\not=": r"\ne", "==": "="}
 _NUMBER_SETS = {"ℝ": "R", "ℕ": "N", "ℤ": "Z", "𝔼": "E", "𝟙": "1", r"\R": "R", r"\E": "E"}
@@ -151,7 +150,9 @@ class _Scanner:
             self.stream.skip("*")
         tokens = self._rest() if token.text in s.SWITCHES else self._argument_tokens(token)
         if font in s.BOLD:
-            return self._inside(tokens, bold=True)
+            atoms = self._inside(tokens, bold=True)
+            is_upright = font in (r"\mathbf", r"\textbf")
+            return tuple(replace(a, upright=is_upright and len(a.text) == 1) for a in atoms)
         if font in s.UPRIGHT | s.TEXT:
             return self._upright(tokens, token.place, is_text=font in s.TEXT)
         if not (atoms := self._inside(tokens)) or atoms[0].sort not in (Sort.LETTER, Sort.DIGIT):

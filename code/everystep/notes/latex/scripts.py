@@ -86,14 +86,12 @@ def _superscript(symbol: x.Symbol, atoms: Atoms, grammar: Grammar) -> tuple[x.Sy
     """Peel primes, marks and a bracketed index off the front."""
     if "".join(atom.text for atom in atoms) in _WORDS:
         return symbol.changed(marks=symbol.marks + tex(atoms)), ()
-    while atoms and symbol != x.Symbol("e", upright=symbol.upright):
+    while atoms and symbol != x.Symbol("e"):
         first, rest = atoms[0], atoms[1:]
         ends = not rest or bool(_transposition(rest)) or tex(rest) in ("2", "-1")
         if first.is_sign("'"):
             symbol = symbol.changed(primes=symbol.primes + 1)
-        elif first.is_sign(*_MARKS) and (not rest or (ends and first.text not in "+-")):
-            symbol = symbol.changed(marks=symbol.marks + first.text)
-        elif first.sort in (Sort.WORD, Sort.PROSE) and ends and first.text.isalnum():
+        elif ends and _is_mark(first, alone=not rest):
             symbol = symbol.changed(marks=symbol.marks + first.text)
         elif first.sort is Sort.BRACKET and ends and (upper := _upper_index(first, grammar)):
             symbol = symbol.changed(upper=symbol.upper + upper)
@@ -101,6 +99,12 @@ def _superscript(symbol: x.Symbol, atoms: Atoms, grammar: Grammar) -> tuple[x.Sy
             break
         atoms = rest
     return symbol, atoms
+
+
+def _is_mark(atom: Atom, alone: bool) -> bool:
+    if atom.is_sign(*_MARKS):
+        return alone or atom.text not in ("+", "-")
+    return atom.sort in (Sort.WORD, Sort.PROSE) and atom.text.isalnum()
 
 
 def _upper_index(bracket: Atom, grammar: Grammar) -> tuple[Syntax, ...]:
@@ -122,13 +126,15 @@ def _upper_index(bracket: Atom, grammar: Grammar) -> tuple[Syntax, ...]:
 
 
 def _transposition(atoms: Atoms) -> Atom | None:
-    if len(atoms) == 1 and (atoms[0].text in (r"\top", "T") or _is_upright_t(atoms[0])):
+    if len(atoms) == 1 and (
+        atoms[0].text in (r"\top", "T") or (atoms[0].text == "t" and _is_roman(atoms[0]))
+    ):
         return atoms[0]
     return None
 
 
-def _is_upright_t(atom: Atom) -> bool:
-    return atom.text == "t" and atom.upright
+def _is_roman(atom: Atom) -> bool:
+    return atom.upright and not atom.bold
 
 
 def _raised(base: Syntax, atoms: Atoms, grammar: Grammar) -> Syntax:
@@ -137,8 +143,8 @@ def _raised(base: Syntax, atoms: Atoms, grammar: Grammar) -> Syntax:
     if sign := _transposition(atoms):
         return x.Transposed(base, plain=sign.text == "T" and not sign.upright and not sign.bold)
     if atoms[0].is_sign("-") and (sign := _transposition(atoms[1:])):
-        if sign.text != "T" or sign.upright or any(symbol.bold for symbol in x.symbols(base)):
-            return x.Transposed(x.Power(base, x.Negative(x.Number("1"))))
+        inverse = x.Power(base, x.Negative(x.Number("1")))
+        return x.Transposed(inverse, plain=sign.text == "T" and not sign.upright)
     return x.Power(base, grammar.expression(atoms))
 
 
@@ -153,7 +159,7 @@ def _subscript(atoms: Atoms, grammar: Grammar) -> tuple[Syntax, ...]:
             items.append(x.Label(":"))
         elif len(part) == 2 and sum(atom.is_sign(":", r"\cdot", "*") for atom in part) == 1:
             items += [*_subscript(part[:1], grammar), *_subscript(part[1:], grammar)]
-        elif all(atom.sort in (Sort.WORD, Sort.PROSE) or atom.upright for atom in part):
+        elif all(atom.sort in (Sort.WORD, Sort.PROSE) or _is_roman(atom) for atom in part):
             items.append(x.Label("".join(atom.text for atom in part)))
         else:
             items += _items(part, grammar, is_alone=not commas)

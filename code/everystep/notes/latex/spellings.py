@@ -3,6 +3,10 @@
 import unicodedata
 
 
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
@@ -128,26 +132,26 @@ KEEPS_ARGUMENT = _commands(
 
 # What a word is called here, by its spelling in lower case.
 FUNCTION_WORDS = {
-    **{word: word for word in "exp log sin cos tan sinh cosh tanh arctan det diag".split()},
-    **{word: word for word in "sigmoid softmax softplus relu logit sign tr abs erf".split()},
+    **{word: word for word in words("exp log sin cos tan sinh cosh tanh arctan det diag")},
+    **{word: word for word in words("sigmoid softmax softplus relu logit sign tr abs erf")},
     **_synonyms("log ln", "sign sgn", "tr trace", "sigmoid logistic expit sigm", "arctan atan"),
     "logsumexp": "logsumexp",
     "lg": "lg",
 }
-OPERATOR_WORDS = frozenset("max min argmax argmin sup inf lim".split())
+OPERATOR_WORDS = words("max min argmax argmin sup inf lim")
 COMMAND_WORDS = _commands(
     "exp log ln lg sin cos tan sinh cosh tanh arctan det max min sup inf lim arg Pr argmax argmin "
     "tr Tr trace diag sgn sign softmax sigmoid KL"
 )
 BARE_WORDS = frozenset({*FUNCTION_WORDS, *OPERATOR_WORDS, "pr", "kl", "const"})
-PROSE_WORDS = frozenset(
+PROSE_WORDS = words(
     "if iff otherwise else and or where with for when while since because so then thus hence by "
-    "given all s.t. st i.e.".split()
+    "given all s.t. st i.e."
 )
 
-LAYOUTS = frozenset(
+LAYOUTS = words(
     "aligned align alignat alignedat flalign split gathered gather eqnarray equation multline "
-    "multlined displaymath math subequations subarray dmath".split()
+    "multlined displaymath math subequations subarray dmath"
 )
 MATRICES = {
     "matrix": "",

@@ -42,7 +42,6 @@ class Symbol(Syntax):
     upper: tuple[Syntax, ...] = ()
     primes: int = 0
     marks: str = ""
-    upright: bool = False
 
     @property
     def name(self) -> str:
@@ -61,8 +60,13 @@ class Symbol(Syntax):
     def bare(self) -> Symbol:
         return self.changed(lower=(), upper=())
 
+    @property
+    def squared(self) -> Symbol:
+        """σ² as a name of its own."""
+        return self.changed(marks=self.marks + "2")
+
     def changed(self, **fields: Any) -> Symbol:
-        return replace(self, **fields)  # type: ignore[type-var]
+        return replace(self, **fields)
 
 
 class Negative(Syntax):
@@ -200,6 +204,16 @@ def unbracketed(node: Syntax) -> Syntax:
 
 GROUPING = ("()", "[]", r"\{\}", "")
 OPENING = ("(", "[", r"\{")
+
+
+def as_power(node: Syntax) -> Syntax:
+    """β^T and β^{-T} as powers, where the T is a number."""
+    match node:
+        case Transposed(Power(base, Negative(Number("1"))), plain=True):
+            return Power(base, Negative(Symbol("T")))
+        case Transposed(base, plain=True):
+            return Power(base, Symbol("T"))
+    return node
 
 
 def undotted(node: Syntax) -> Syntax:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 
 from everystep.checker import tree as t
@@ -12,12 +11,12 @@ from everystep.checker.theory import Domain
 from everystep.checker.tree import ONE, Expr
 from everystep.checker.verdicts import Malformed
 from everystep.notes.latex import syntax as x
-from everystep.notes.latex.scripts import unbound
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning import conditions, matrices, names, probability, sets
 from everystep.notes.meaning.context import Context, shadowed
 from everystep.notes.meaning.scope import Axis, Formula, Key, Origin, Quantity, Value
+from everystep.notes.meaning.variables import Variable, own_index, variables
 
 Inside = Callable[[], Value]
 _REDUCTIONS: dict[str, t.Reduction] = {
@@ -27,18 +26,6 @@ _REDUCTIONS: dict[str, t.Reduction] = {
     "min": "min",
 }
 _STATES = {Domain.BINARY: (0, 1), Domain.SPIN: (-1, 1)}
-_ONE = x.Number("1")
-
-
-@dataclass
-class Variable:
-    """One variable under the sign, with what is said of it there."""
-
-    symbol: Symbol
-    low: Syntax | None = None
-    high: Syntax | None = None
-    group: Syntax | None = None
-    tests: list[Syntax] = field(default_factory=list)
 
 
 def operator(c: Context, node: x.Operator) -> Value:
@@ -49,7 +36,7 @@ def operator(c: Context, node: x.Operator) -> Value:
     if x.Label(r"\infty") in (node.above, *(p for item in node.below for p in item.walk())):
         raise Unread("an infinite sum or product is not read")
     inside: Inside = partial(c.value, node.body)
-    for variable in reversed(_variables(c, node)):
+    for variable in reversed(variables(c, node)):
         inside = partial(_bind, c, node, variable, inside)
     value = inside()
     reached = c.scope.reach(value.expr.free).values()
@@ -58,111 +45,6 @@ def operator(c: Context, node: x.Operator) -> Value:
     ):
         c.remarks.doubts.append("what the probabilities in this sum add up to is not stated")
     return value
-
-
-def _variables(c: Context, node: x.Operator) -> list[Variable]:
-    found: list[Variable] = []
-    for item in node.below or _implied(c, node):
-        match item := x.unbracketed(item):
-            case Symbol():
-                found.append(Variable(item))
-            case x.Product(parts) | x.Bracket(_, parts) if all(
-                isinstance(p, Symbol) for p in parts
-            ):
-                found += [Variable(part) for part in parts if isinstance(part, Symbol)]
-            case x.Comparison():
-                _add_comparison(c, node, item, found)
-            case _:
-                raise Unread(f"the range {x.written(item)} is not read")
-    for variable in found:
-        variable.high = variable.high or node.above
-    return found
-
-
-def _implied(c: Context, node: x.Operator) -> tuple[Syntax, ...]:
-    """A bare Σ runs over the one index of its body that is not otherwise in use."""
-    factors = node.body.factors if isinstance(node.body, x.Product) else ()
-    own = tuple(factor for factor in factors if not isinstance(x.undotted(factor), x.Operator))
-    body = x.Product(own) if own else node.body
-    letters = (x.script_letters(body) & unbound(body)) - c.bound.keys()
-    if len(letters) != 1:
-        raise Unread("say which index this sum or product runs over")
-    (letter,) = letters
-    return (Symbol(letter.rstrip("'"), primes=letter.count("'")),)
-
-
-def _add_comparison(
-    c: Context, node: x.Operator, test: x.Comparison, found: list[Variable]
-) -> None:
-    first, *_, last = test.operands
-    is_new = isinstance(first, Symbol) and all(first != known.symbol for known in found)
-    bare = [v for v in found if not (v.low or v.group or v.tests)]
-    if len(test.operands) > 2 and set(test.relations) <= {"<", r"\le"}:
-        found += _between(test)
-    elif is_new and test.relations[0] == "=" and isinstance(first, Symbol) and first.is_plain:
-        low, high = sets.counted(last) or (test.operands[1], None)
-        found.append(Variable(first))
-        for variable in (*bare, found[-1]):
-            variable.low, variable.high = low, high
-        if len(test.operands) > 2:
-            raise Unread("this range is not read")
-    elif is_new and test.relations == (r"\in",) and isinstance(first, Symbol):
-        found.append(Variable(first))
-        for variable in (*bare, found[-1]):
-            variable.group = last
-    elif found:
-        found[-1].tests.append(test)
-    else:
-        found += _compared(c, node, test)
-
-
-def _between(test: x.Comparison) -> list[Variable]:
-    """1 ≤ i < j ≤ n."""
-    low, *middle, high = test.operands
-    if not all(map(x.letter, middle)):
-        raise Unread("this range is not read")
-    high = x.Sum((high, x.Negative(_ONE))) if test.relations[-1] == "<" else high
-    found = []
-    for symbol, before, relation in zip(middle, test.operands, test.relations, strict=False):
-        assert isinstance(symbol, Symbol)
-        found.append(Variable(symbol, x.Sum((before, _ONE)) if relation == "<" else before, high))
-    return found
-
-
-def _compared(c: Context, node: x.Operator, test: x.Comparison) -> list[Variable]:
-    """Under l ≠ j or i < j, the second letter is bound too if it means nothing outside."""
-    first, second = test.operands[0], test.operands[-1]
-    if not isinstance(first, Symbol) or len(test.operands) > 2:
-        raise Unread("this range is not read")
-    if not first.is_plain:
-        return [Variable(_own_index(first), tests=[test])]
-
-    def is_outer(symbol: Syntax) -> bool:
-        known = c.scope.quantities.get(Key(name := x.letter(symbol) or ""))
-        taken = name in c.bound or name in c.loose_letters or bool(known and known.is_size)
-        return taken or name not in unbound(node.body)
-
-    if isinstance(second, Symbol) and not is_outer(second):
-        both = [Variable(first), Variable(second, tests=[test])]
-        return both[1:] if first.name in c.bound else both
-    match test.relations[0]:
-        case r"\le" if not node.above:
-            return [Variable(first, high=second)]
-        case "<" if not node.above:
-            return [Variable(first, high=x.Sum((second, x.Negative(_ONE))))]
-        case r"\ge":
-            return [Variable(first, low=second)]
-        case ">":
-            return [Variable(first, low=x.Sum((second, _ONE)))]
-    return [Variable(first, tests=[test])]
-
-
-def _own_index(symbol: Symbol) -> Symbol:
-    """The i of y_i = 1, or of x_i ∈ M."""
-    scripts = symbol.lower + symbol.upper
-    if len(scripts) != 1 or not isinstance(scripts[0], Symbol) or not scripts[0].is_plain:
-        raise Unread(f"a range over {names.shown(symbol)} is not read")
-    return scripts[0]
 
 
 def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> Value:
@@ -178,7 +60,7 @@ def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> V
     if symbol.is_plain and (symbol.name in in_scripts or _counts(c, symbol.name)):
         return _over_index(c, node, variable, inside)
     if group and (symbol.lower or symbol.upper):
-        variable.symbol = _own_index(symbol)
+        variable.symbol = own_index(symbol)
         return _over_index(c, node, variable, inside)
     if node.name in ("max", "min") and not group:
         raise Unread(f"a {node.name} over a real variable is not read")
@@ -212,6 +94,10 @@ def _over_index(c: Context, node: x.Operator, variable: Variable, inside: Inside
     if node.name != "sum" and body.shape != SCALAR:
         raise Unread(f"a {node.name} of vectors or matrices is not read")
     known = c.scope.quantities.get(Key(letter))
+    if known and known.is_fixed_index and known.name in c.scope.reach(body.expr.free):
+        raise Unread(
+            f"a definition in this {node.name} uses {letter}: put {letter} on its left side"
+        )
     expr = _seen_through(c, body.expr, known, t.Ref(letter))
     where = conditions.all_of(tests) if tests else None
     return Value(t.Reduce(_REDUCTIONS[node.name], letter, low, high, expr, where), body.shape)
@@ -317,9 +203,9 @@ def _over_values(c: Context, node: x.Operator, variable: Variable, inside: Insid
         c.sizes.unify(c.size_of(own), c.size_of(shared))
     which = t.Ref(c.scope.fresh_name("i"))
     one = c.scope.new_quantity(quantity.name.strip(), every.axes[1:]) if indices else quantity
-    with shadowed(c.locals, {symbol: one} if indices else {}):
-        with shadowed(c.aliases, {one: (every, which)}):
-            body = _restricted(c, variable, inside)
+    alias: tuple[Quantity, Expr] = (every, which)
+    with shadowed(c.locals, {symbol: one} if indices else {}), shadowed(c.aliases, {one: alias}):
+        body = _restricted(c, variable, inside)
     size, where = c.size_of(every.axes[0]), None
     if members:
         c.sizes.unify(c.size_of(members.axis), size)

@@ -6,7 +6,7 @@ from everystep.checker.tree import ONE
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
-from everystep.notes.meaning import calls, matrices, names
+from everystep.notes.meaning import calls, matrices, names, products
 from everystep.notes.meaning.context import Context
 from everystep.notes.meaning.scope import Axis, Differentiated, Origin, Quantity, Value
 
@@ -46,9 +46,9 @@ def differentiate(c: Context, body: Value, by: Value, is_name: bool) -> Value:
         raise Unread("a derivative with more than two axes is not read: write it for one entry")
     c.remarks.derivatives.append(Differentiated(body.expr, variable.name, is_name, by_matrix))
     across = by.shape.rows == ONE
-    if c.conventions.numerator_layout and by.shape != SCALAR and not transposed:
-        if body.shape == SCALAR or body.shape.columns == ONE:
-            transposed, by, across = True, matrices.transposed(by), True
+    is_gradient = by.shape != SCALAR and not transposed and body.shape.columns == ONE
+    if c.conventions.numerator_layout and is_gradient:
+        transposed, by, across = True, matrices.transposed(by), True
     expr = t.Derivative(body.expr, variable, transposed, tied=not c.conventions.untied)
     if SCALAR in (body.shape, by.shape):
         return Value(expr, body.shape if by.shape == SCALAR else by.shape)
@@ -68,7 +68,7 @@ def _repeated(c: Context, body: Value, by: Value, order: int, is_name: bool) -> 
 
 def _gradient(c: Context, body: Syntax, variable: Syntax | None, order: int) -> Value:
     """∇f(u) is the gradient of f, at u. So is ∇_θ J(θ_t), where θ is J's parameter."""
-    body = calls.regrouped(c, body)
+    body = products.regrouped(c, body)
     if isinstance(body, Symbol):
         labels = [item for item in body.lower if isinstance(item, Symbol) and item.bold]
         variable = variable or next(iter(labels), None)  # ∇E_w
@@ -113,18 +113,17 @@ def _at_argument(c: Context, inside: Value, written: x.Application, at: int, ord
 
 def _evaluated(c: Context, body: Syntax, values: tuple[Syntax, ...]) -> Value:
     expr, shape = c.value(body)
+    problem = Unread("under this bar, only a name set to a value is read")
     for item in values:
-        match item:
-            case x.Comparison((name, given), ("=",)):
-                variable, point = c.value(name), c.value(given)
-                c.sizes.unify_shapes(variable.shape, point.shape)
-                if isinstance(variable.expr, t.Ref) and not variable.expr.indices:
-                    if variable.expr.name in c.scope.entities and not c.scope.is_fixed(
-                        variable.expr
-                    ):
-                        expr = t.At(expr, variable.expr.name, point.expr)
-                        continue
-        raise Unread("under this bar, only a name set to a value is read")
+        if not isinstance(item, x.Comparison) or item.relations != ("=",):
+            raise problem
+        (variable, size), point = map(c.value, item.operands)
+        c.sizes.unify_shapes(size, point.shape)
+        if not isinstance(variable, t.Ref) or variable.indices or c.scope.is_fixed(variable):
+            raise problem
+        if variable.name not in c.scope.entities:
+            raise problem
+        expr = t.At(expr, variable.name, point.expr)
     return Value(expr, shape)
 
 

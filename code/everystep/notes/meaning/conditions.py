@@ -57,7 +57,7 @@ def piecewise(c: Context, node: x.Piecewise) -> Value:
     """Where no case applies, the value is undefined."""
     values = [c.value(value) for value, _ in node.branches]
     shape = next((value.shape for value in values if value.shape != SCALAR), SCALAR)
-    branches = []
+    branches: list[tuple[t.Expr, t.Condition]] = []
     for value, (_, test) in zip(values, node.branches, strict=True):
         c.sizes.unify_shapes(shape, value.shape)
         if test is None:

@@ -132,9 +132,9 @@ class Context(ABC):
                 axis.extents.remove((low, counter.high))
             axis.extents.append((low, counter.high))
             self.ranges.fits.append(Fit(counter.high, axis, is_bound=True))
-        elif len(outer := counter.high.free & counters.keys()) == 1:
-            if (shift := difference(counter.high, t.Ref(*outer))) is not None and shift <= 0:
-                self.place(t.Ref(*outer), axis)
+        for outer in map(t.Ref, sorted((counter.high.free & counters.keys()) - {counter.name})):
+            if (shift := difference(counter.high, outer)) is not None and shift <= 0:
+                self.place(outer, axis)  # in a sum up to t, t lies on the axis too
 
     def size_of(self, axis: Axis) -> Expr:
         """The size of an axis that is used whole."""

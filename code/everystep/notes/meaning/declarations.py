@@ -21,11 +21,11 @@ _WHOLE = (r"\mathbb{N}", r"\mathbb{Z}")
 _MIRRORED = {"<": ">", r"\le": r"\ge", ">": "<", r"\ge": r"\le"}
 _INFINITY = x.Label(r"\infty")
 _ZERO, _ONE = x.Number("0"), x.Number("1")
-_DOMAINS = {
-    (">", 0): Domain.POSITIVE,
-    (r"\ge", 0): Domain.NONNEGATIVE,
-    ("<", 1, ">", 0): Domain.UNIT,
-    (r"\ge", 0, r"\le", 1): Domain.CLOSED_UNIT,
+_DOMAINS: dict[tuple[tuple[str, Fraction | int | None], ...], Domain] = {
+    ((">", 0),): Domain.POSITIVE,
+    ((r"\ge", 0),): Domain.NONNEGATIVE,
+    (("<", 1), (">", 0)): Domain.UNIT,
+    ((r"\ge", 0), (r"\le", 1)): Domain.CLOSED_UNIT,
 }
 
 Bound = tuple[str, Syntax]
@@ -116,8 +116,7 @@ def _space(group: Syntax) -> Space | None:
     sizes: tuple[Syntax, ...] = ()
     match group:
         case x.Power(base, exponent):
-            group, exponent = base, x.unbracketed(exponent)
-            sizes = tuple(map(x.undotted, exponent.factors)) if _is_times(exponent) else (exponent,)  # type: ignore[attr-defined]
+            group, sizes = base, _sizes(x.unbracketed(exponent))
         case x.Transposed(base):
             group, sizes = base, (Symbol("T"),)
         case Symbol(upper=(size,)):
@@ -135,9 +134,11 @@ def _space(group: Syntax) -> Space | None:
     return None
 
 
-def _is_times(exponent: Syntax) -> bool:
-    """m × n, but not 2n."""
-    return isinstance(exponent, x.Product) and (exponent.crossed or x.linear(exponent) is None)
+def _sizes(exponent: Syntax) -> tuple[Syntax, ...]:
+    """m × n is two sizes, and 2n one."""
+    if isinstance(exponent, x.Product) and (exponent.crossed or x.linear(exponent) is None):
+        return tuple(map(x.undotted, exponent.factors))
+    return (exponent,)
 
 
 def _number_space(group: Symbol, sizes: tuple[Syntax, ...]) -> Space | None:
@@ -212,9 +213,7 @@ def _subject(c: Translator, symbol: Symbol, space: Space) -> tuple[Quantity, tup
 
 
 def _fits(c: Translator, axes: list[Axis], sizes: list[Expr]) -> bool:
-    if len(axes) != len(sizes):
-        return False
-    return all([c.sizes.unify(c.size_of(axis), n) for axis, n in zip(axes, sizes, strict=True)])
+    return len(axes) == len(sizes) and c.sizes.unify_all(map(c.size_of, axes), sizes)
 
 
 def _is_same(c: Translator, found: tuple[Quantity, tuple[Syntax, ...]], symbol: Symbol) -> bool:
@@ -230,12 +229,13 @@ def _is_same(c: Translator, found: tuple[Quantity, tuple[Syntax, ...]], symbol: 
 
 def _set_domain(c: Translator, quantity: Quantity, symbol: Symbol, space: Space) -> None:
     bounds = [(sign, x.constant(limit)) for sign, limit in sorted(space.bounds, key=lambda b: b[0])]
-    named = _DOMAINS.get(tuple(part for bound in bounds for part in bound))  # type: ignore[arg-type]
-    if space.sizes is not None or quantity.domain in (Domain.REAL, *_DOMAINS.values()):
-        if space.bounds or space.domain is not Domain.REAL:
-            if not _narrows(quantity, bounds, space):
-                c.scope.facts = [fact for fact in c.scope.facts if fact.owner is not quantity]
-                quantity.domain = named or _enclosing(bounds) or space.domain
+    named = _DOMAINS.get(tuple(bounds))
+    is_discrete = quantity.domain not in (Domain.REAL, *_DOMAINS.values())
+    says_domain = bool(space.bounds) or space.domain is not Domain.REAL
+    only_adds = (space.sizes is None and is_discrete) or _narrows(quantity, bounds, space)
+    if says_domain and not only_adds:
+        c.scope.facts = [fact for fact in c.scope.facts if fact.owner is not quantity]
+        quantity.domain = named or _enclosing(bounds) or space.domain
     for sign, limit in bounds:
         if limit is not None and sign in (">", r"\ge"):
             quantity.least = max(floor(limit) + 1 if sign == ">" else ceil(limit), 0)

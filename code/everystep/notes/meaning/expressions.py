@@ -10,7 +10,16 @@ from everystep.checker.tree import ONE, ZERO, Expr
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
-from everystep.notes.meaning import binders, calculus, calls, conditions, matrices, names, sets
+from everystep.notes.meaning import (
+    binders,
+    calculus,
+    calls,
+    conditions,
+    matrices,
+    names,
+    products,
+    sets,
+)
 from everystep.notes.meaning.context import Context
 from everystep.notes.meaning.scope import Origin, Value
 
@@ -38,7 +47,7 @@ class Translator(Context):
         return conditions.condition(self, node)
 
     def value(self, node: Syntax) -> Value:
-        match node := calls.regrouped(self, node):
+        match node := products.regrouped(self, node):
             case x.Number(digits, bold):
                 if bold and digits == "1":
                     return matrices.ones(self, ())
@@ -61,8 +70,8 @@ class Translator(Context):
                 return self._power(base, exponent)
             case x.Bracket():
                 return self._bracket(node)
-            case x.Application(head, bracket):
-                return calls.call(self, head, bracket)
+            case x.Application():
+                return calls.call(self, node)
             case x.Operator():
                 return binders.operator(self, node)
             case x.Derivative() | x.Gradient() | x.Evaluated() | x.Primed():
@@ -80,38 +89,43 @@ class Translator(Context):
     def _symbol(self, symbol: Symbol) -> Value:
         if symbol in self.roots:
             return Value(t.Pow(t.Ref(self.roots[symbol].name), t.Num(Fraction(1, 2))))
-        if symbol.is_plain and symbol not in self.locals:
-            if (whole_number := names.letter_value(self, symbol.name)) is not None:
-                return Value(whole_number)
+        is_letter = symbol.is_plain and symbol not in self.locals
+        if is_letter and (whole_number := names.letter_value(self, symbol.name)):
+            return Value(whole_number)
         found = names.find(self, symbol)
         if found is None or found[0].origin is Origin.INFERRED:
             if meaning := self._built_in(symbol) or calls.bare_function(self, symbol):
                 return meaning
-        if self.conventions.prime_transposes and symbol.primes == 1:
-            if found is None or found[0].origin is Origin.INFERRED:
+            if self.conventions.prime_transposes and symbol.primes == 1:
                 return self.value(x.Transposed(symbol.changed(primes=0)))
         return names.value_of(self, symbol)
 
     def _built_in(self, symbol: Symbol) -> Value | None:
         """The names that mean something unless they are declared."""
-        if symbol.is_plain and symbol.name in ("e", r"\pi"):
-            return Value(t.Pi() if symbol.name == r"\pi" else t.Apply("exp", (ONE,)))
-        if symbol.name == r"\delta" and len(symbol.lower) == 2 and not symbol.bold:
-            left, right = (names.index_of(self, item) for item in symbol.lower)
-            return Value(t.Indicator(t.Relation("=", left, right)))
-        if symbol.name in ("I", *calls.INDICATORS) and len(symbol.lower) == 1:
-            if isinstance(x.unbracketed(test := symbol.lower[0]), x.Comparison):
+        match symbol.name, tuple(map(x.unbracketed, symbol.lower)):
+            case "e", () if symbol.is_plain:
+                return Value(t.Apply("exp", (ONE,)))
+            case r"\pi", () if symbol.is_plain:
+                return Value(t.Pi())
+            case r"\delta", (row, column) if not symbol.bold:
+                indices = names.index_of(self, row), names.index_of(self, column)
+                return Value(t.Indicator(t.Relation("=", *indices)))
+            case name, (x.Comparison() as test,) if name in calls.INDICATORS:
                 return Value(t.Indicator(self.condition(test)))
-        if symbol.name in ("I", r"\mathbb{I}") and (symbol.bold or self._has_matrices()):
-            return matrices.identity(self, symbol.lower)
-        if symbol.name == r"\mathbb{1}":
-            return matrices.ones(self, symbol.lower)
+            case "I" | r"\mathbb{I}", _ if self._is_identity(symbol):
+                return matrices.identity(self, symbol.lower)
+            case r"\mathbb{1}", _:
+                return matrices.ones(self, symbol.lower)
         if _is_constant(symbol):
             raise Unread("a constant is read only as a last term, + const")
         return None
 
-    def _has_matrices(self) -> bool:
-        return any(quantity.axes for quantity in self.scope.quantities.values())
+    def _is_identity(self, symbol: Symbol) -> bool:
+        """A plain I is the identity only among matrices, and I_i is an entry."""
+        if x.letters(*symbol.lower) & (self.bound.keys() | {"i", "j"}):
+            return False
+        quantities = self.scope.quantities.values()
+        return symbol.bold or any(q.axes and q.axes[-1].size for q in quantities)
 
     def _sum(self, terms: list[Value]) -> Value:
         shaped = [term.shape for term in terms if term.shape != SCALAR]
@@ -124,7 +138,7 @@ class Translator(Context):
 
     def _product(self, factors: tuple[Syntax, ...]) -> Value:
         values: list[Value] = []
-        for segment in _between_dots(calls.joined(self, factors)):
+        for segment in _between_dots(products.joined(self, factors)):
             new = [self.value(factor) for factor in segment]
             if values and self._is_column(values) and self._is_column(new):
                 shape = self.sizes.product([value.shape for value in values])
@@ -159,7 +173,7 @@ class Translator(Context):
         """σ², where the note defines the square and not σ itself."""
         if exponent != x.Number("2"):
             return None
-        squared = squared_name(base)
+        squared = base.squared
         found = names.find(self, squared)
         return names.value_of(self, squared) if found else None
 
@@ -191,10 +205,6 @@ class Translator(Context):
         if pair == r"\lceil\rceil":
             return Value(t.negate(t.Apply("floor", (t.negate(expr),))), shape)
         raise Unread(f"the brackets {pair} are not read")
-
-
-def squared_name(symbol: Symbol) -> Symbol:
-    return symbol.changed(marks=symbol.marks + "2")
 
 
 def _is_constant(node: Syntax) -> bool:

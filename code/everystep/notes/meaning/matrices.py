@@ -28,7 +28,7 @@ def value(c: Context, node: Syntax) -> Value:
         case x.Transposed(base, plain):
             inside = c.value(base)
             if plain and inside.shape == SCALAR and _is_number_here(c, "T"):
-                return c.value(x.Power(base, Symbol("T")))
+                return c.value(x.as_power(node))
             insist_on_shapes(c, "a transpose is taken of", inside)
             return transposed(inside)
         case x.Subscripted(base, lower):
@@ -202,7 +202,7 @@ def _blocks(c: Context, blocks: list[list[Value]]) -> Value:
 
 def _common(c: Context, blocks: list[Value], axis: int) -> Expr:
     first, *others = [block.shape[axis] for block in blocks if block.expr != ZERO] or [ONE]
-    if not all([c.sizes.unify(first, other) for other in others]):
+    if not c.sizes.unify_all([first] * len(others), others):
         raise Unread("the blocks of this matrix are not known to fit: declare their shapes")
     return first
 

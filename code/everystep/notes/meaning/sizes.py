@@ -1,6 +1,7 @@
 """Sizes that nobody stated: each is a placeholder until use shows what it must equal."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import TypeVar
 
 from everystep.checker import tree as t
@@ -50,7 +51,11 @@ class Sizes:
     def unify_shapes(self, first: Shape, second: Shape) -> bool:
         if (first.rows == ONE, first.columns == ONE) != (second.rows == ONE, second.columns == ONE):
             return False
-        return all(list(map(self.unify, first, second)))
+        return self.unify_all(first, second)
+
+    def unify_all(self, first: Iterable[Expr], second: Iterable[Expr]) -> bool:
+        """Each pair is unified, even after one that cannot be."""
+        return False not in list(map(self.unify, first, second))
 
     def product(self, shapes: list[Shape]) -> Shape:
         """The shape of a product, by the checker's rule that a row times a column is a scalar."""

@@ -119,9 +119,9 @@ class Survey:
 
     def _note_raised(self, node: Syntax) -> None:
         """Nobody declares, defines or differentiates by a power with a letter for its exponent."""
-        if isinstance(node, x.Power) and isinstance(node.base, Symbol) and x.linear(node.exponent):
-            if node.base.lower or node.base.bold:
-                self.raised |= x.letters(node.exponent)
+        match node:
+            case x.Power(Symbol() as base, above) if (base.lower or base.bold) and x.linear(above):
+                self.raised |= x.letters(above)
 
 
 def _as_vectors(member: Syntax) -> Iterator[Symbol]:

@@ -234,9 +234,9 @@ def _bears(fact: Fact, about: dict[str, Entity], reached: set[str], statement: t
 
 def _axes_used_whole(trees: Sequence[t.Node], entities: dict[str, Entity]) -> Iterator[Axis]:
     for node in (node for tree in trees for node in tree.walk()):
-        if isinstance(node, t.Ref | t.At | t.StateSum):
-            if isinstance(quantity := entities.get(node.name), Quantity):
-                yield from quantity.axes[len(node.indices) if isinstance(node, t.Ref) else 0 :]
+        quantity = entities.get(node.name) if isinstance(node, t.Ref | t.At | t.StateSum) else None
+        if isinstance(quantity, Quantity):
+            yield from quantity.axes[len(node.indices) if isinstance(node, t.Ref) else 0 :]
 
 
 def _widest(spans: list[Span]) -> Iterator[Span]:

@@ -9,6 +9,7 @@ from everystep.checker.tree import ZERO
 from everystep.notes.latex.chains import Member
 from everystep.notes.meaning.names import in_case, shown
 from everystep.notes.meaning.scope import Differentiated, Entity, Formula, Key, Origin, Quantity
+from everystep.notes.meaning.sizes import difference
 from everystep.notes.meaning.theories import Setting
 from everystep.notes.steps.trials import Step, Trial
 
@@ -36,11 +37,11 @@ def against_a_fault(trial: Trial, step: Step, setting: Setting, insists: bool) -
     for derivative in _derivatives(trial, step, setting):
         for entity in trial.scope.reach(derivative.body.free).values():
             if _is_undefined_function(entity):
-                yield f"{shown(entity.name)} is differentiated but never defined: define it"
+                yield f"{shown(entity.name)} is differentiated and never defined: define it"
     for node in (node for tree in (setting.statement, *_bodies(setting)) for node in tree.walk()):
-        if isinstance(node, t.Call) and node.primes:
-            if _is_undefined_function(setting.entities.get(node.name)):
-                yield f"{shown(node.name)} is differentiated but never defined: define it"
+        is_primed = isinstance(node, t.Call) and node.primes > 0
+        if is_primed and _is_undefined_function(setting.entities.get(node.fields[0])):
+            yield f"{shown(node.fields[0])} is differentiated and never defined: define it"
     yield from (entity.doubt for entity in reached if entity.doubt)
     undefined = {entity.name.strip() for entity in reached if not entity.body}
     for concerned, doubt in trial.scope.lost:
@@ -51,6 +52,7 @@ def against_a_fault(trial: Trial, step: Step, setting: Setting, insists: bool) -
     for member in step.members:
         yield from trial.sides[member].remarks.doubts
     yield from filter(None, [trial.unread_qualifier, setting.doubt])
+    yield from _counted_from_zero(setting)
     yield from _unrelated_columns(trial, step)
     yield from _unstated_sizes(trial, step, setting)
 
@@ -111,6 +113,16 @@ def _hollow(trial: Trial, step: Step, setting: Setting) -> Iterator[str]:
 
 def _may_hide_more(entity: Entity) -> bool:
     return entity.origin is Origin.INFERRED and not getattr(entity, "is_size", False)
+
+
+def _counted_from_zero(setting: Setting) -> Iterator[str]:
+    """A sum from 0 to n - 1 over a vector of length n is a convention, not a slip."""
+    for quantity in setting.entities.values():
+        for axis in quantity.axes if isinstance(quantity, Quantity) else ():
+            size = setting.size(axis)
+            highs = [high for low, high in axis.extents if low == ZERO]
+            if size and any(not axis.declared or difference(size, high) == 1 for high in highs):
+                yield f"the entries of {shown(quantity.name)} are counted from 1: start at 1"
 
 
 def _unrelated_columns(trial: Trial, step: Step) -> Iterator[str]:

@@ -111,11 +111,12 @@ class Judge:
         if inferred and first.verdict is Verdict.MALFORMED:
             names = doubts.listing([quantity.name for quantity in inferred])
             yield f"the sizes of {names} were guessed from earlier use: declare them"
-        if squares := [
-            q.name for q in inferred if _is_square(q, first.setting) and not self.insists
-        ]:
-            if _attempt(self.trial, step, Supposing(symmetric=True)).verdict.accepted:
-                yield f"holds if {doubts.listing(squares)} is symmetric: declare it, as in Σ ≻ 0"
+        if (
+            squares := [
+                q.name for q in inferred if _is_square(q, first.setting) and not self.insists
+            ]
+        ) and _attempt(self.trial, step, Supposing(symmetric=True)).verdict.accepted:
+            yield f"holds if {doubts.listing(squares)} is symmetric: declare it, as in Σ ≻ 0"
         for aside in self.asides if first.verdict is Verdict.REFUTED else ():
             if self._holds_given(step, aside, first.setting):
                 said = f"{aside.left.tex} {aside.relation} {aside.right.tex}"

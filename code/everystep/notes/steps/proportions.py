@@ -7,7 +7,7 @@ from everystep.checker.verdicts import Malformed
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
-from everystep.notes.meaning import calls, names, probability
+from everystep.notes.meaning import names, overloads, probability
 from everystep.notes.meaning.scope import Quantity
 from everystep.notes.steps.doubts import listing
 from everystep.notes.steps.trials import Outcome, Step, Trial, failure, unknown
@@ -56,7 +56,7 @@ def _stated(trial: Trial, first: Syntax | None) -> list[Quantity]:
         first = first.bracket.items[0]
     if not isinstance(first, x.Application):
         return []
-    if not (probability.is_probability(first.head) or calls.definition_of(trial.c, first)):
+    if not (probability.is_probability(first.head) or overloads.definition_of(trial.c, first)):
         return []
     signs = first.bracket.separators
     count = next((k + 1 for k, sign in enumerate(signs) if sign != ","), len(signs) + 1)

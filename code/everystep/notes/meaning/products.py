@@ -1,0 +1,127 @@
+"""What the grammar could not know: whether a(b + c) is a call, and whether y^k is a power."""
+
+from __future__ import annotations
+
+from everystep.checker.theory import Domain
+from everystep.notes.latex import syntax as x
+from everystep.notes.latex.spellings import words
+from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.tokens import Unread
+from everystep.notes.meaning import functions, names, overloads
+from everystep.notes.meaning.context import Context
+from everystep.notes.meaning.scope import Origin
+
+_USUAL_FUNCTIONS = words(
+    r"f g h F G H L J E p P q Q \sigma \phi \varphi \Phi \psi \ell \rho \Gamma \kappa"
+)
+_WRAPPERS = (x.Power, x.Transposed, x.Subscripted, x.Primed, x.Dotted)
+
+
+def regrouped(c: Context, node: Syntax) -> Syntax:
+    match node:
+        case x.Power(Symbol() as base, exponent) if _is_raised_index(c, base, exponent):
+            return base.changed(upper=(*base.upper, exponent))
+        case Symbol(lower=(), upper=(x.Sum() as exponent,)) if _is_a_rate(c, node):
+            return x.Power(node.bare, exponent)
+    parts = _apart(c, node)
+    return x.Product(parts) if parts else node
+
+
+def joined(c: Context, factors: tuple[Syntax, ...]) -> list[Syntax]:
+    """The factors of a product, with f² and its bracket joined, and a and its bracket apart."""
+    done: list[Syntax] = []
+    for factor in (part for whole in factors for part in _apart(c, whole) or (whole,)):
+        if done and (whole := _called(c, x.undotted(done[-1]), factor)):
+            done[-1] = whole
+        else:
+            done.append(factor)
+    return done
+
+
+def is_call(c: Context, node: x.Application) -> bool:
+    head, bracket = node.head, node.bracket
+    if functions.built_in(head) or is_test(bracket) or len(bracket.items) > 1:
+        return True
+    if head.name in c.bound or head in c.locals:
+        return False
+    argument = bracket.items[0]
+    quantity, _ = names.find(c, head) or (None, ())
+    stated = quantity is not None and (quantity.origin is not Origin.INFERRED or quantity.is_size)
+    if overloads.candidates(c, head):
+        return not stated or head.name not in x.letters(argument)
+    if quantity and stated:
+        is_reused = quantity.plain and head.stem in _USUAL_FUNCTIONS and not quantity.axes
+        is_name = isinstance(argument, Symbol)
+        return (is_reused and is_name) or overloads.restates(c, quantity, bracket)
+    return head.is_word or head.stem == r"\mathbb{E}" or _looks_called(c, head, bracket)
+
+
+def is_test(bracket: x.Bracket) -> bool:
+    return len(bracket.items) == 1 and isinstance(bracket.items[0], x.Comparison | x.Logic)
+
+
+def _looks_called(c: Context, head: Symbol, bracket: x.Bracket) -> bool:
+    """For a name that nothing explains: f(a + b) and x(t) are calls, η(y - t) and p(1 - p) not."""
+    argument, survey = bracket.items[0], c.scope.survey
+    if bracket.pair != "()" or head.name in {symbol.name for symbol in x.symbols(argument)}:
+        return False
+    called, valued = head.name in survey.called, head.name in survey.valued
+    if head.stem in _USUAL_FUNCTIONS or head.stem.startswith(r"\math"):
+        return called or not valued
+    return isinstance(argument, Symbol | x.Number | x.Operator) or (called and not valued)
+
+
+def _is_stated(c: Context, symbol: Symbol) -> bool:
+    found = names.find(c, symbol)
+    return found is not None and found[0].origin is not Origin.INFERRED
+
+
+def _is_raised_index(c: Context, base: Symbol, exponent: Syntax) -> bool:
+    """The t of a vector x^t; the k of y_j^k, where such a name is declared or defined."""
+    form = x.linear(exponent)
+    if form is None or (set(form) <= {""} and form.get("", 0) not in (0, 1)):
+        return False
+    if not (base.bold or base.lower):
+        return False
+    if names.rank_of(base) == 1 or _is_stated(c, base.changed(upper=(*base.upper, exponent))):
+        return True
+    return not _is_stated(c, base) and bool(set(form) & c.scope.survey.raised)
+
+
+def _is_a_rate(c: Context, symbol: Symbol) -> bool:
+    """β^{(t-1)} is a power, if β is a declared number between 0 and 1 and has no iterates."""
+    rate, _ = names.find(c, symbol.bare) or (None, ())
+    is_rate = rate is not None and rate.domain in (Domain.UNIT, Domain.CLOSED_UNIT)
+    return is_rate and not symbol.bold and not names.find(c, symbol)
+
+
+def _apart(c: Context, node: Syntax) -> tuple[Syntax, Syntax] | None:
+    """The two factors of a name before a bracket, with the scripts on the bracket alone."""
+    if isinstance(node, x.Application):
+        return None if is_call(c, node) else (node.head, node.bracket)
+    if isinstance(node, _WRAPPERS) and (parts := _apart(c, node.fields[0])):
+        if isinstance(node, x.Dotted):
+            return x.Dotted(parts[0]), parts[1]
+        return parts[0], type(node)(parts[1], *node.fields[1:])
+    return None
+
+
+def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
+    """The call that a factor and the bracket after it make: 1[x > 0], f²(x) or a^l(x)."""
+    if not isinstance(bracket, x.Bracket) or bracket.pair not in x.GROUPING:
+        return None
+    match head := regrouped(c, before):
+        case x.Number("1") if is_test(bracket):
+            return x.Application(Symbol(r"\mathbb{1}"), bracket)
+        case Symbol() if head.upper and is_call(c, x.Application(head, bracket)):
+            return x.Application(head, bracket)
+        case x.Power(Symbol() as name) | x.Transposed(Symbol() as name):
+            call = x.Application(name, bracket)
+            if not (name.stem in ("f", "g") or overloads.candidates(c, name)):
+                return None
+            if not is_call(c, call):
+                return None
+            if isinstance(head, x.Power) and (x.constant(head.exponent) or 0) < 0:
+                raise Unread(f"the inverse of the function {names.shown(name)} is not read")
+            return type(head)(call, *head.fields[1:])
+    return None
