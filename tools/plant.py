@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
-SUITE = ["tests/checker/test_soundness.py", "-k", "keeps_the_value or refutes or tempts"]
+SUITE = "tests/checker/test_soundness.py"
+RANDOM_TESTS = "(keeps_the_value or refutes or tempts)"
 
 
 class Bug(NamedTuple):
     what: str
+    likeliest: str  # the tests to run first
     module: str
     right: str
     wrong: str
@@ -29,54 +31,88 @@ class Bug(NamedTuple):
 BUGS = [
     Bug(
         "a delta is summed out though its partner is out of range",
+        "summation",
         "sums",
         "comparisons.within(place, a.extent(index))",
         "constant(1)",
     ),
     Bug(
         "there are 2n states, not 2ⁿ",
+        "summation",
         "sums",
         "powers.general_power(constant(2), size)",
         "size.scaled(2)",
     ),
-    Bug("coinciding units count as independent", "states", "is_new * (exists", "(exists"),
-    Bug("sgn² x is 1, at 0 too", "reduction", "(1 - comparisons.is_zero(argument))", "constant(1)"),
+    Bug(
+        "coinciding units count as independent",
+        "factorised",
+        "states",
+        "is_new * (exists",
+        "(exists",
+    ),
+    Bug(
+        "sgn² x is 1, at 0 too",
+        "reaction",
+        "reduction",
+        "(1 - comparisons.is_zero(argument))",
+        "constant(1)",
+    ),
     Bug(
         "partial fractions have the wrong sign",
+        "reaction",
         "reduction",
         "lead_p * q - lead_q * p",
         "lead_q * p - lead_p * q",
     ),
-    Bug("< is taken for ≤", "comparisons", '(tie if "=" in operator else -tie)', "tie"),
-    Bug("√(x²) is x", "reduction", "powers.magnitude(argument), whole", "argument, whole"),
-    Bug("(−1)ⁿ is positive", "powers", "if base == constant(1):", "if base.is_constant:"),
+    Bug(
+        "< is taken for ≤", "indicator", "comparisons", '(tie if "=" in operator else -tie)', "tie"
+    ),
+    Bug(
+        "√(x²) is x",
+        "reaction",
+        "reduction",
+        "powers.magnitude(argument), whole",
+        "argument, whole",
+    ),
+    Bug("(−1)ⁿ is positive", "parity", "powers", "if base == constant(1):", "if base.is_constant:"),
     Bug(
         "a nonnegative entry is positive",
+        "signs.signs",
         "signs",
         "Domain.NONNEGATIVE: NONNEGATIVE",
         "Domain.NONNEGATIVE: POSITIVE",
     ),
     Bug(
         "a strict inequality needs only ≥",
+        "inequality",
         "inequalities",
         "if possible <= (signs.POSITIVE if strict else signs.NONNEGATIVE)",
         "if possible <= signs.NONNEGATIVE",
     ),
     Bug(
         "a range forgets its lower bound",
+        "alone and normal",
         "series",
         'comparisons.indicator(">=", place - low) * ',
         "",
     ),
     Bug(
         "a shifted sum loses its first term",
+        "closed_form",
         "series",
         "offset + 1, size + offset",
         "offset + 2, size + offset",
     ),
-    Bug("every matrix is symmetric", "entries", "if array.symmetric:", "if len(indices) == 2:"),
+    Bug(
+        "every matrix is symmetric",
+        "alone and normal",
+        "entries",
+        "if array.symmetric:",
+        "if len(indices) == 2:",
+    ),
     Bug(
         "the mirror image of a symmetric entry stays still",
+        "lowering",
         "lowering",
         "and declared.symmetric:",
         "and False:",
@@ -84,23 +120,27 @@ BUGS = [
     Bug(
         "the Jacobian is transposed",
         "lowering",
+        "lowering",
         "(i, j) if is_jacobian else (j, i)",
         "(j, i) if is_jacobian else (i, j)",
     ),
     Bug(
         "the quotient rule has the wrong sign",
+        "lowering",
         "calculus",
         "times(MINUS_ONE, u, d(v)",
         "times(u, d(v)",
     ),
     Bug(
         "the inverse is the cofactors untransposed",
+        "inverse",
         "matrices",
         "* _cofactor(cells, row, column)",
         "* _cofactor(cells, column, row)",
     ),
     Bug(
         "one factor of a premise is enough",
+        "implication",
         "equations",
         "all(_vanishes_with(wanted, factor, 1)",
         "any(_vanishes_with(wanted, factor, 1)",
@@ -122,13 +162,28 @@ def first_failure(bug):
         if bug:
             path = package / "checker" / "prover" / f"{bug.module}.py"
             path.write_text(planted(bug, path.read_text(encoding="utf-8")), encoding="utf-8")
-        run = subprocess.run(
-            [sys.executable, "-m", "pytest", "-qx", "--tb=line", "-p", "no:cacheprovider", *SUITE],
-            cwd=ROOT,
-            env={**os.environ, "PYTHONPATH": folder, "COLUMNS": "400"},
-            capture_output=True,
-            encoding="utf-8",
-        )
+        first = bug and failure_in(f"{RANDOM_TESTS} and {bug.likeliest}", folder)
+        return first or failure_in(RANDOM_TESTS, folder)
+
+
+def failure_in(tests, folder):
+    run = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-qx",
+            "--tb=line",
+            "-pno:cacheprovider",
+            "-k",
+            tests,
+            SUITE,
+        ],
+        cwd=ROOT,
+        env={**os.environ, "PYTHONPATH": folder, "COLUMNS": "400"},
+        capture_output=True,
+        encoding="utf-8",
+    )
     if run.returncode == 0:
         return None
     failed = re.search(r"^FAILED \S+::(.*?) - (.*)$", run.stdout, re.MULTILINE)
@@ -143,8 +198,6 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="copies tested at once")
     options = parser.parse_args()
     bugs = [bug for bug in BUGS if any(word in bug.what for word in options.words or [""])]
-    if failure := first_failure(None):
-        raise SystemExit(f"the tests fail with no bug planted: {' '.join(failure)}")
     found = 0
     with ThreadPoolExecutor(options.jobs) as pool:
         for bug, failure in zip(bugs, pool.map(first_failure, bugs), strict=True):
@@ -153,6 +206,8 @@ def main():
             print(f"{'found ' if is_found else 'MISSED'} {bug.module}: {bug.what}", flush=True)
             if failure:
                 print(f"       {failure[0]}: {failure[1].partition('Unsound: ')[2] or failure[1]}")
+    if failure := first_failure(None):
+        raise SystemExit(f"the tests fail with no bug planted: {' '.join(failure)}")
     print(f"{found} of {len(bugs)} planted bugs found")
     return int(found < len(bugs))
 

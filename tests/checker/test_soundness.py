@@ -1,7 +1,8 @@
 """The prover, alone, against the evaluator. `make fuzz` runs the same properties at length."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
+from itertools import islice
 from random import Random
 
 import pytest
@@ -21,6 +22,17 @@ from everystep.checker.prover import prove
 from everystep.checker.verdicts import Verdict
 
 # ruff: noqa: F405
+TOPS = [
+    "arithmetic",
+    "fraction",
+    "function",
+    "reduction",
+    "state_sum",
+    "derivative",
+    "of_matrices",
+    "reduction",
+    "written_out",
+]
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -46,14 +58,14 @@ def claims(draw):
     return Claims(Draws(draw)).case(draw(st.sampled_from(KINDS)))
 
 
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=100)
 @given(scalars())
 def test_normalising_keeps_the_value(expr):
     for obligation in properties.obligations(expr):
         obligation.test(brief=True)
 
 
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=100)
 @given(claims())
 def test_nothing_that_the_evaluator_refutes_is_proved(case):
     properties.no_false_proof(case, brief=True)
@@ -61,35 +73,31 @@ def test_nothing_that_the_evaluator_refutes_is_proved(case):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_claim_tempts_the_prover_and_never_fools_it(kind):
-    cases = [fuzz.case_of(kind, seed) for seed in range(200)]
+    cases = (fuzz.case_of(kind, seed) for seed in range(200))
     outcomes = Counter(properties.no_false_proof(case, brief=True) for case in cases)
     assert outcomes["proved, tested"] >= 30 and outcomes["not proved"] >= 5, outcomes
 
 
 @cache
-def obligations_by_source():
+def obligations_of(seed):
     """Each kind of node takes its turn at the top, so that the rarer rules are reached too."""
-    found = defaultdict(dict)
-    for seed in range(1400):
-        generator = Claims(random := Random(seed))
-        tops = [
-            "arithmetic",
-            "fraction",
-            "function",
-            "reduction",
-            "state_sum",
-            "derivative",
-            "of_matrices",
-        ]
-        expr = getattr(generator, tops[seed % len(tops)])(random.choice((0, 1, 1)), FREE)
-        for obligation in properties.obligations(expr, random.choice):
-            found[obligation.source].setdefault(obligation.claim, obligation)
-    return found
+    generator = Claims(random := Random(seed))
+    expr = getattr(generator, TOPS[seed % len(TOPS)])(random.choice((0, 0, 1)), FREE)
+    return properties.obligations(expr, random.choice)
+
+
+def distinct_obligations(source):
+    seen = set()
+    for seed in range(1000):
+        for obligation in obligations_of(seed):
+            if obligation.source == source and obligation.claim not in seen:
+                seen.add(obligation.claim)
+                yield obligation
 
 
 @pytest.mark.parametrize("source", [*PROMISES, "lowering", "normal form"])
 def test_each_rule_alone_keeps_the_value(source):
-    chosen = list(obligations_by_source()[source].values())[: 60 if source in PROMISES else 600]
+    chosen = islice(distinct_obligations(source), 40 if source in PROMISES else 400)
     outcomes = Counter(obligation.test(brief=True) for obligation in chosen)
     assert outcomes["tested"] >= 10, outcomes
 

@@ -271,11 +271,11 @@ class Generator:
             lambda: t.Entry(self.matrix(rows, ONE, depth + 1, scope), place[:1]),
             lambda: self.pick((t.Trace, t.Det))(self.matrix(rows, rows, depth + 1, scope)),
             lambda: t.Norm(self.matrix(rows, ONE, depth, scope), self.pick((2, 1, 3, None))),
-            lambda: self.written_out(scope),
+            lambda: self.written_out(depth, scope),
         )
 
-    def written_out(self, scope):
-        grid = t.Grid(tuple((self.leaf(scope), self.leaf(scope)) for _ in range(2)))
+    def written_out(self, depth, scope):
+        grid = t.Grid(tuple((self.scalar(depth - 1, scope), self.leaf(scope)) for _ in range(2)))
         place = tuple(self.pick((ONE, number(2))) for _ in range(2))
         return self.pick((t.Det(grid), t.Entry(power(grid, -1), place), t.Trace(mul(grid, grid))))
 

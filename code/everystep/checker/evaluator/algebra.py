@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -44,14 +45,19 @@ def on_matrices(
     work: Callable[..., int] = lambda first, *others: first.count,
 ) -> Code:
     """Code for a function of these parts, which takes `work(*values)` operations."""
-    machine = compiler.machine
+    machine, first, last = compiler.machine, parts[0].run, parts[-1].run
 
-    def run() -> Value:
+    def of_two() -> Value:
+        left, right = first(), last()
+        machine.budget.spend(work(left, right) * machine.rate)
+        return function(left, right)
+
+    def of_any() -> Value:
         values = [part.run() for part in parts]
-        machine.spend(work(*values))
+        machine.budget.spend(work(*values) * machine.rate)
         return function(*values)
 
-    return machine.cached(code(run, parts, MATRIX_COST))
+    return machine.cached(code(of_two if len(parts) == 2 else of_any, parts, MATRIX_COST))
 
 
 def total(compiler: Compiler, expr: t.Add, scope: Scope) -> Code:
@@ -81,8 +87,14 @@ def _chain(first: Code, rest: Sequence[tuple[Callable[[Number, Number], Number],
     match steps:
         case []:
             return first
+        case [(operator.mul, second)]:
+            return code(lambda: start() * second(), parts)
+        case [(operator.mul, second), (operator.mul, third)]:
+            return code(lambda: start() * second() * third(), parts, 2)
         case [(operation, second)]:
             return code(lambda: operation(start(), second()), parts)
+        case [(operation, second), (then, third)]:
+            return code(lambda: then(operation(start(), second()), third()), parts, 2)
 
     def run() -> Number:
         value = start()
@@ -119,17 +131,18 @@ def _product_work(left: Matrix, right: Matrix) -> int:
 
 
 def _inner_product(row: Matrix, column: Matrix) -> Number:
-    return matrices.dot(row.rows[0], entries(column))
+    return reduce(add, map(mul, row.flat, column.flat))
 
 
 def _scaled(matrix: Matrix, scale: Number) -> Matrix:
-    return matrix.map(lambda x: x * scale)
+    return Matrix([x * scale for x in matrix.flat], matrix.width)
 
 
 def quotient(compiler: Compiler, expr: t.Div, scope: Scope) -> Code:
     above, below = compiler.value(expr.numerator, scope), compiler.value(expr.denominator, scope)
     if compiler.shape(expr, scope) == SCALAR:
-        return code(lambda: numbers.divide(above.run(), below.run()), [above, below], 4)
+        divide, numerator, denominator = numbers.divide, above.run, below.run
+        return code(lambda: divide(numerator(), denominator()), [above, below], 4)
     return on_matrices(compiler, lambda m, x: _scaled(m, numbers.divide(1, x)), [above, below])
 
 
@@ -175,7 +188,7 @@ def _of_matrix(
 transpose = _of_matrix(Matrix.transposed)
 trace = _of_matrix(lambda matrix: reduce(add, matrix.diagonal()))
 det = _of_matrix(matrices.determinant, 2)
-_diagonal = _of_matrix(lambda matrix: Matrix.filled(matrix.diagonal(), 1))
+_diagonal = _of_matrix(lambda matrix: Matrix(matrix.diagonal(), 1))
 
 
 def diag(compiler: Compiler, expr: t.Diag, scope: Scope) -> Code:
@@ -239,8 +252,8 @@ def identity(compiler: Compiler, expr: t.Identity, scope: Scope) -> Code:
 
 def grid(compiler: Compiler, expr: t.Grid, scope: Scope) -> Code:
     parts = [compiler.value(item, scope) for row in expr.rows for item in row]
-    shape, width = compiler.shape(expr, scope), len(expr.rows[0])
-    return on_matrices(compiler, lambda *xs: names.shaped(xs, shape, width), parts, lambda *_: 1)
+    shaped, width = names.shaper(compiler.shape(expr, scope)), len(expr.rows[0])
+    return on_matrices(compiler, lambda *xs: shaped(xs, width), parts, lambda *_: 1)
 
 
 def entry(compiler: Compiler, expr: t.Entry, scope: Scope) -> Code:
@@ -248,7 +261,7 @@ def entry(compiler: Compiler, expr: t.Entry, scope: Scope) -> Code:
 
     def run() -> Number:
         value = whole.run()
-        matrix = value if type(value) is Matrix else Matrix([[value]])
+        matrix = value if type(value) is Matrix else Matrix([value], 1)
         try:
             return names.entry(matrix, place.run(), "")
         except OutOfRange:

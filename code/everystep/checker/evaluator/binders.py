@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from operator import add, mul
 from typing import TYPE_CHECKING, Any
@@ -52,6 +52,13 @@ def reduction(compiler: Compiler, expr: t.Reduce, scope: Scope) -> Code:
     }
     finish = finishes[expr.reduction]
 
+    def plain_sum() -> Value:
+        indices, total = span.run(), None
+        machine.repeat(max(0, indices.stop - indices.start), cost)
+        for registers[register] in indices:
+            total = term() if total is None else total + term()
+        return machine.zero if total is None else total
+
     def run() -> Value:
         indices, terms = span.run(), []
         machine.repeat(max(0, indices.stop - indices.start), cost)
@@ -60,11 +67,13 @@ def reduction(compiler: Compiler, expr: t.Reduce, scope: Scope) -> Code:
                 terms.append(term())
         return finish(terms)
 
-    return _looping(machine, run, [span, body, zero, *([where] if where else [])], register)
+    is_plain = expr.reduction == "sum" and not where and compiler.shape(expr, scope) == SCALAR
+    parts = [span, body, zero, *([where] if where else [])]
+    return _looping(machine, plain_sum if is_plain else run, parts, register)
 
 
 def table(compiler: Compiler, expr: t.Table, scope: Scope) -> Code:
-    machine, shape = compiler.machine, compiler.shape(expr, scope)
+    machine, shaped = compiler.machine, names.shaper(compiler.shape(expr, scope))
     own = [machine.register() for _ in expr.axes]
     indices = {i: Local(k, SCALAR, True) for (i, _), k in zip(expr.axes, own, strict=True)}
     body = compiler.value(expr.body, {**scope, **indices})
@@ -77,7 +86,7 @@ def table(compiler: Compiler, expr: t.Table, scope: Scope) -> Code:
             for register, index in zip(own, place, strict=True):
                 machine.registers[register] = index
             flat.append(body.run())
-        return names.shaped(flat, shape, sizes[-1])
+        return shaped(flat, sizes[-1])
 
     return _looping(machine, run, [body, *lengths], *own)
 
@@ -130,17 +139,24 @@ def state_sum(compiler: Compiler, expr: t.StateSum, scope: Scope) -> Code:
     own = {} if quantity else {expr.name: Local(register, shape)}
     body = compiler.value(expr.body, {**_without(scope, expr.name), **own})
     zero = compiler.value_as(t.ZERO, compiler.shape(expr, scope), scope)
+    kind, registers, term = (quantity, shape == SCALAR, expr.values), machine.registers, body.run
+
+    def terms_of(states: list[Any]) -> list[Value]:
+        terms = []
+        for registers[register] in states:
+            terms.append(term())
+        return terms
 
     def run() -> Value:
         # Sums over the same states share them, and so share whatever is cached for each state.
-        key = (quantity, shape, size := length.run(), expr.values)
+        key = (kind, size := length.run())
         if key not in machine.states:
             states = _states(machine, shape, size, expr.values)
             if quantity:
                 states = [quantity.set_to(quantity.entries_of(state)) for state in states]
             machine.states[key] = states
         machine.repeat(len(machine.states[key]), body.cost + 2)
-        terms = [with_register(machine, register, s, body.run) for s in machine.states[key]]
+        terms = with_register(machine, register, None, partial(terms_of, machine.states[key]))
         return _summed(machine, terms) if terms else zero.run()
 
     return _looping(machine, run, [length, body, zero], register)
@@ -162,4 +178,5 @@ def _states(machine: Machine, shape: Shape, size: int, values: tuple[int, ...]) 
         raise LimitReached(f"the limit of {limits.STATES:,} states in one sum was reached")
     machine.repeat(len(values) ** size, 2 * size + 8)
     numbers = [machine.number(value) for value in values]
-    return [names.shaped(state, shape, 1) for state in product(numbers, repeat=size)]
+    shaped = names.shaper(shape)
+    return [shaped(state, 1) for state in product(numbers, repeat=size)]

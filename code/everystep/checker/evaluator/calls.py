@@ -86,7 +86,7 @@ def _applied(compiler: Compiler, body: Body, parts: list[Code], by_entry: bool) 
 def _entrywise(function: Callable[..., Number], values: tuple[Value, ...]) -> Matrix:
     width = next(value.width for value in values if type(value) is Matrix)
     columns = [entries(value) if type(value) is Matrix else repeat(value) for value in values]
-    return Matrix.filled(list(map(function, *columns)), width)
+    return Matrix(list(map(function, *columns)), width)
 
 
 def _body(compiler: Compiler, function: Function, shapes: tuple[Shape, ...]) -> Body:
@@ -95,7 +95,7 @@ def _body(compiler: Compiler, function: Function, shapes: tuple[Shape, ...]) -> 
         return _stand_in(machine, function)
     own = [machine.register() for _ in shapes]
     scope = dict(zip(function.parameters, map(Local, own, shapes), strict=True))
-    run, cost, reads = compiler.value(function.body, scope)
+    run, cost, reads, _ = compiler.value(function.body, scope)
 
     def apply(*arguments: Value) -> Value:
         for register, argument in zip(own, arguments, strict=True):
@@ -120,9 +120,7 @@ def _stand_in(machine: Machine, function: Function) -> Body:
     Its coefficients are entries of the point, so they too are solved for and made simple: (0, j)
     for the plane, (k, j) for the phase of wave k and (k, −1) for its height; j = 0 is a constant.
     """
-    coefficients = machine.constant(
-        lambda: Entries(lambda place: machine.draw((function.name, place), Domain.REAL))
-    )
+    coefficients = machine.constant(lambda: Entries(machine.drawing(function.name, Domain.REAL)))
 
     def apply(*arguments: Value) -> Number:
         inputs = [machine.one, *(x for argument in arguments for x in entries(argument))]

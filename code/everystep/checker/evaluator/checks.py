@@ -10,7 +10,7 @@ import gmpy2
 from everystep.checker import tree as t
 from everystep.checker.evaluator.branches import COMPARE, sides
 from everystep.checker.evaluator.compiler import Compiler
-from everystep.checker.evaluator.duals import primal
+from everystep.checker.evaluator.duals import Dual, primal
 from everystep.checker.evaluator.errors import TooClose
 from everystep.checker.evaluator.machine import Code, Machine
 from everystep.checker.evaluator.matrices import entries
@@ -42,7 +42,8 @@ class Comparison(NamedTuple):
         return None if sign is None else bool(COMPARE[self.operator](sign, 0))
 
     def truth(self, order: Order) -> bool | None:
-        return _combined((self.holds_of(*pair, order) for pair in self.pairs()), self.every)
+        signs, compare = {order(*pair) for pair in self.pairs()}, COMPARE[self.operator]
+        return _combined([None if s is None else compare(s, 0) for s in signs], self.every)
 
     def comparisons(self) -> Iterator[Comparison]:
         yield self
@@ -93,8 +94,9 @@ def roughly(scale: Any = 0) -> Order:
     tolerance = gmpy2.exp2(GUARD_BITS - gmpy2.get_context().precision)
 
     def order(left: Number, right: Number) -> int:
-        left, right = primal(left), primal(right)
-        if abs(left - right) <= tolerance * max(abs(left), scale):
+        if type(left) is Dual or type(right) is Dual:
+            left, right = primal(left), primal(right)
+        if left == right or abs(left - right) <= tolerance * max(abs(left), scale):
             return 0
         return 1 if left > right else -1
 

@@ -79,7 +79,7 @@ class Compiler:
 
         def zeros() -> Value:
             count = len(names.places(machine, (rows.run(), columns.run())))
-            return Matrix.filled([machine.zero] * count, columns.run())
+            return Matrix([machine.zero] * count, columns.run())
 
         return machine.cached(code(zeros, [rows, columns]))
 
@@ -145,7 +145,8 @@ class Compiler:
         """Code for the range of the integers from `low` to `high`."""
         below, last = self._floor(t.negate(low), scope), self._floor(high, scope)
         if isinstance(low, t.Num) and low.value.denominator == 1:
-            below = self.integer(t.Num(-low.value), scope)
+            first, highest = int(low.value), last.run
+            return code(lambda: range(first, highest() + 1), [last])
         return code(lambda: range(-below.run(), last.run() + 1), [below, last])
 
     def length(self, size: t.Expr, scope: Scope) -> Code:

@@ -95,13 +95,15 @@ def _layout(
     body, variable = compiler.shape(expr.body, scope), compiler.shape(expr.variable, scope)
     is_row = (variable.transposed if expr.transposed else variable).rows == t.ONE
 
+    shaped, by_scalar, of_scalar = names.shaper(variable), variable == SCALAR, body == SCALAR
+
     def arrange(rates: list[Value], sizes: list[int]) -> Value:
-        if variable == SCALAR:
+        if by_scalar:
             return rates[0]
-        if body == SCALAR:
-            result: Matrix = names.shaped(rates, variable, sizes[-1])
+        if of_scalar:
+            result: Matrix = shaped(rates, sizes[-1])
             return result.transposed() if expr.transposed else result
-        result = Matrix([entries(rate) for rate in rates])
+        result = Matrix.of([entries(rate) for rate in rates])
         return result.transposed() if is_row and body.columns == t.ONE else result
 
     return arrange
@@ -138,10 +140,8 @@ def _parameter(compiler: Compiler, ref: t.Ref, scope: Scope) -> Variable:
             return Dual(tag, value, machine.one)
         machine.spend(value.count)
         moved: Number = Dual(tag, names.entry(value, place, ref.name), machine.one)
-        row, column = place if len(place) == 2 else names.along(value, place[0])
-        rows = [list(items) for items in value.rows]
-        rows[row - 1][column - 1] = moved
-        return Matrix(rows)
+        position = place[-1] - 1 + (place[0] - 1) * value.width * (len(place) - 1)
+        return Matrix([*value.flat[:position], moved, *value.flat[position + 1 :]], value.width)
 
     return Variable(local.register, nudged, _lengths(machine, local)[len(ref.indices) :])
 

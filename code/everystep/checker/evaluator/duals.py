@@ -30,7 +30,11 @@ class Dual:
 
     def __sub__(self, other: Any) -> Any:
         # x − x does not move at all, so it is no kink for sign or cases
-        return self.value - self.value if other is self else self + -other
+        if other is self:
+            return self.value - self.value
+        if type(other) is not Dual or other.tag < self.tag:
+            return Dual(self.tag, self.value - other, self.slope)
+        return self + -other
 
     def __rsub__(self, other: Any) -> Dual:
         return Dual(self.tag, other - self.value, -self.slope)

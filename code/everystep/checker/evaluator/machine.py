@@ -16,7 +16,7 @@ from everystep.checker.shapes import Shape
 from everystep.checker.theory import Domain
 from everystep.checker.verdicts import Budget, LimitReached
 
-DRAW_COST = 25
+DRAW_COST = 12
 CACHE_COST = 3
 
 
@@ -29,6 +29,7 @@ class Code(NamedTuple):
     run: Callable[[], Any]
     cost: int = 1
     reads: frozenset[int] = frozenset()
+    register: int | None = None  # if it only reads that register
 
 
 def code(run: Callable[[], Any], parts: Iterable[Code], cost: int = 1) -> Code:
@@ -108,11 +109,13 @@ class Machine:
         return len(self.registers) - 1
 
     def read(self, register: int) -> Code:
-        return Code(partial(self.registers.__getitem__, register), 1, frozenset({register}))
+        return Code(
+            partial(self.registers.__getitem__, register), 1, frozenset({register}), register
+        )
 
     def constant(self, start: Callable[[], Any]) -> Code:
         """Code for something that stays the same throughout a point."""
-        return Code(self.read(self.register(start)).run)
+        return self.read(self.register(start))._replace(reads=frozenset())
 
     def cache(self) -> dict[Any, Any]:
         """A dictionary that is emptied at each point."""
@@ -121,7 +124,7 @@ class Machine:
 
     def cached(self, slow: Code) -> Code:
         """The same code, run once for each content of the registers that it reads."""
-        run, cost, reads = slow
+        run, cost, reads, _ = slow
         cache, registers = self.cache(), self.registers
         key_of: Callable[[list[Any]], Any] = itemgetter(*sorted(reads)) if reads else len
 
@@ -148,8 +151,15 @@ class Machine:
             raise LimitReached(f"the limit of {limits.TERMS:,} {what} was reached")
         self.budget.spend(count * (cost + 1) * self.rate)
 
-    def draw(self, key: Key, domain: Domain) -> Number:
-        self.budget.spend(DRAW_COST)
-        self.drawn[key] = domain
-        value = self.number(self.point.value(key, domain))
-        return self.unknown(key, domain, value) if self.unknown else value
+    def drawing(self, name: str, domain: Domain) -> Callable[[Place], Number]:
+        """Draws the entries of an array from the loaded point, and notes which were read."""
+        source, drawn = self.point.source(name, domain), self.drawn
+        number, unknown = self.number, self.unknown
+
+        def draw(place: Place) -> Number:
+            self.budget.spend(DRAW_COST)
+            drawn[name, place] = domain
+            value = number(source(place))
+            return unknown((name, place), domain, value) if unknown else value
+
+        return draw

@@ -16,52 +16,52 @@ Value: TypeAlias = Any  # a Number where the shape is a scalar's, else a Matrix
 class Matrix:
     """At least one row and one column. It never changes, and is cached by its identity."""
 
-    __slots__ = ("rows",)
+    __slots__ = ("count", "flat", "height", "width")
 
-    def __init__(self, rows: Sequence[Sequence[Number]]) -> None:
-        self.rows = rows
+    def __init__(self, flat: Sequence[Number], width: int) -> None:
+        self.flat = flat  # row by row
+        self.count, self.height, self.width = len(flat), len(flat) // width, width
 
     @staticmethod
-    def filled(entries: Sequence[Number], width: int) -> Matrix:
-        """Row by row."""
-        return Matrix([entries[start : start + width] for start in range(0, len(entries), width)])
+    def of(rows: Sequence[Sequence[Number]]) -> Matrix:
+        return Matrix([x for row in rows for x in row], len(rows[0]))
 
     @property
-    def height(self) -> int:
-        return len(self.rows)
+    def rows(self) -> list[Sequence[Number]]:
+        return [self.flat[start : start + self.width] for start in range(0, self.count, self.width)]
 
     @property
-    def width(self) -> int:
-        return len(self.rows[0])
-
-    @property
-    def count(self) -> int:
-        return len(self.rows) * len(self.rows[0])
+    def columns(self) -> list[Sequence[Number]]:
+        return [self.flat[start :: self.width] for start in range(self.width)]
 
     def map(self, function: Callable[[Number], Number]) -> Matrix:
-        return Matrix([list(map(function, row)) for row in self.rows])
+        return Matrix(list(map(function, self.flat)), self.width)
 
     def combine(self, function: Callable[[Number, Number], Number], other: Matrix) -> Matrix:
-        pairs = zip(self.rows, other.rows, strict=True)
-        return Matrix([list(map(function, mine, theirs)) for mine, theirs in pairs])
+        return Matrix(list(map(function, self.flat, other.flat)), self.width)
 
     def transposed(self) -> Matrix:
-        return Matrix(list(zip(*self.rows, strict=True)))
+        if self.width == 1 or self.height == 1:
+            return Matrix(self.flat, self.height)
+        return Matrix.of(self.columns)
 
-    def diagonal(self) -> list[Number]:
-        return [row[k] for k, row in enumerate(self.rows)]
+    def diagonal(self) -> Sequence[Number]:
+        return self.flat[:: self.width + 1]
 
     def __add__(self, other: Matrix) -> Matrix:
         return self.combine(add, other)
 
     def __matmul__(self, other: Matrix) -> Matrix:
-        columns = list(zip(*other.rows, strict=True))
-        return Matrix([[dot(row, column) for column in columns] for row in self.rows])
+        if self.width == 1:
+            return Matrix([x * y for x in self.flat for y in other.flat], other.width)
+        columns = other.columns
+        products = [reduce(add, map(mul, row, column)) for row in self.rows for column in columns]
+        return Matrix(products, other.width)
 
 
-def entries(value: Value) -> list[Number]:
+def entries(value: Value) -> Sequence[Number]:
     """Row by row; a scalar has one."""
-    return [x for row in value.rows for x in row] if type(value) is Matrix else [value]
+    return value.flat if type(value) is Matrix else [value]
 
 
 def dot(left: Iterable[Number], right: Iterable[Number]) -> Number:
@@ -70,11 +70,11 @@ def dot(left: Iterable[Number], right: Iterable[Number]) -> Number:
 
 def diagonal_matrix(diagonal: Sequence[Number]) -> Matrix:
     zero, size = like(diagonal[0], 0), len(diagonal)
-    return Matrix([[zero] * k + [x] + [zero] * (size - k - 1) for k, x in enumerate(diagonal)])
+    return Matrix.of([[zero] * k + [x] + [zero] * (size - k - 1) for k, x in enumerate(diagonal)])
 
 
 def identity_like(matrix: Matrix) -> Matrix:
-    return diagonal_matrix([like(matrix.rows[0][0], 1)] * matrix.height)
+    return diagonal_matrix([like(matrix.flat[0], 1)] * matrix.height)
 
 
 def inverse(matrix: Matrix) -> Matrix:
@@ -92,19 +92,19 @@ def inverse(matrix: Matrix) -> Matrix:
             pivot if i == k else [x - row[k] * y for x, y in zip(row, pivot, strict=True)]
             for i, row in enumerate(rows)
         ]
-    return Matrix([row[size:] for row in rows])
+    return Matrix.of([row[size:] for row in rows])
 
 
 def determinant(matrix: Matrix) -> Number:
     """By Bird's algorithm: it never divides, so it has a derivative at a singular matrix too."""
-    columns, current = matrix.transposed().rows, matrix.rows
+    columns, current = matrix.columns, matrix.rows
     for _ in range(matrix.height - 1):
         below, following = like(current[0][0], 0), []
         for k in reversed(range(matrix.height)):
             row = [-below, *current[k][k + 1 :]]
             following.append([dot(row, column[k:]) for column in columns])
             below = below + current[k][k]
-        current = following[::-1]
+        current = list(reversed(following))
     return current[0][0] if matrix.height % 2 else -current[0][0]
 
 

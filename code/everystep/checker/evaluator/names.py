@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from math import prod
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from everystep.checker import tree as t
@@ -33,6 +35,7 @@ class Quantity:
         self.name, self.machine = name, compiler.machine
         self.axes = compiler.shapes.axes(name)
         self.lengths = [compiler.integer(axis, {}) if axis else None for axis in self.axes]
+        self._ends = [(k, length.run) for k, length in enumerate(self.lengths) if length]
 
     def changed(self, change: Change) -> Any:
         """What its register must hold for its entries to be changed so."""
@@ -49,13 +52,13 @@ class Quantity:
             self.check(place)
             if type(value) is not Matrix:
                 return value
-            return entry(value, place if len(place) == 2 else along(value, place[0]), self.name)
+            return entry(value, place, self.name)
 
         return Entries(find)
 
     def check(self, place: Place) -> None:
-        for index, length in zip(place, self.lengths, strict=True):
-            if length and not 1 <= index <= length.run():
+        for position, length in self._ends:
+            if not 1 <= place[position] <= length():
                 axes = "×".join(text(axis) if axis else "any" for axis in self.axes)
                 raise _outside(plain_name(self.name), place, axes)
 
@@ -76,30 +79,35 @@ class Unknown(Quantity):
         return entries
 
     def _drawn(self) -> Entries:
-        array, machine = self.array, self.machine
-        factor = Entries(self._factor)
+        array, machine, check = self.array, self.machine, self.check
+        is_square = len(array.axes) >= 2
+        domain = Domain.POSITIVE if array.positive_definite and not is_square else array.domain
+        draw = machine.drawing(self.name, domain)
+        factor = self._factor() if array.positive_definite else None
 
-        def find(place: Place) -> Number:
-            self.check(place)
-            if len(place) >= 2:
-                *family, row, column = place
-                if array.zero_diagonal and row == column:
-                    return machine.zero
-                if array.symmetric and row < column:
-                    return drawn[(*family, column, row)]
-                if array.positive_definite:
-                    return self._gram(factor, tuple(family), row, column)
-            elif array.positive_definite:
-                return machine.draw((array.name, place), Domain.POSITIVE)
-            return machine.draw((array.name, place), array.domain)
+        def plain(place: Place) -> Number:
+            check(place)
+            return draw(place)
 
-        drawn = Entries(find)
+        def structured(place: Place) -> Number:
+            check(place)
+            *family, row, column = place
+            if array.zero_diagonal and row == column:
+                return machine.zero
+            if array.symmetric and row < column:
+                return drawn[(*family, column, row)]
+            return draw(place) if factor is None else self._gram(factor, tuple(family), row, column)
+
+        has_structure = array.symmetric or array.zero_diagonal or array.positive_definite
+        drawn = Entries(structured if is_square and has_structure else plain)
         return drawn
 
-    def _factor(self, place: Place) -> Number:
-        """An entry of the triangular L in LLᵀ, which reaches every positive definite matrix."""
-        is_free = place[-1] != place[-2] and self.array.domain is Domain.REAL
-        return self.machine.draw((self.name, place), Domain.REAL if is_free else Domain.POSITIVE)
+    def _factor(self) -> Entries:
+        """The triangular L in LLᵀ, which reaches every positive definite matrix."""
+        diagonal = self.machine.drawing(self.name, Domain.POSITIVE)
+        is_real = self.array.domain is Domain.REAL
+        below = self.machine.drawing(self.name, Domain.REAL) if is_real else diagonal
+        return Entries(lambda place: (diagonal if place[-1] == place[-2] else below)(place))
 
     def _gram(self, factor: Entries, family: Place, row: int, column: int) -> Number:
         if column < 1:
@@ -151,22 +159,24 @@ def _outside(name: str, place: Sequence[int], size: str) -> OutOfRange:
     return OutOfRange(f"{name}[{listed}] lies outside {name}, whose size is {size}")
 
 
-def along(vector: Matrix, index: int) -> Place:
-    """The row and column of an entry of a vector or a row."""
-    return (index, 1) if vector.width == 1 else (1, index)
-
-
 def entry(matrix: Matrix, place: Place, name: str) -> Number:
-    row, column = place if len(place) == 2 else along(matrix, place[0])
+    flat = matrix.flat
+    if len(place) == 1:
+        if 1 <= place[0] <= len(flat):
+            return flat[place[0] - 1]
+        raise _outside(plain_name(name), place, str(len(flat)))
+    row, column = place
     if not (1 <= row <= matrix.height and 1 <= column <= matrix.width):
-        size = f"{matrix.height}×{matrix.width}" if len(place) == 2 else str(matrix.count)
-        raise _outside(plain_name(name), place, size)
-    return matrix.rows[row - 1][column - 1]
+        raise _outside(plain_name(name), place, f"{matrix.height}×{matrix.width}")
+    return flat[(row - 1) * matrix.width + column - 1]
 
 
 def place_of(compiler: Compiler, indices: Sequence[t.Expr], scope: Scope) -> Code:
     """Code for a tuple of indices."""
     parts = [compiler.integer(index, scope) for index in indices]
+    registers, held = compiler.machine.registers, [part.register for part in parts]
+    if len(parts) > 1 and None not in held:
+        return code(partial(itemgetter(*held), registers), parts, 0)
     match [part.run for part in parts]:
         case []:
             return Code(tuple, 0)
@@ -179,10 +189,10 @@ def place_of(compiler: Compiler, indices: Sequence[t.Expr], scope: Scope) -> Cod
 
 def places(machine: Machine, lengths: Sequence[int]) -> list[Place]:
     """Every place in an array with these axes, row by row."""
-    if min(lengths, default=1) < 1:
+    if lengths and min(lengths) < 1:
         raise Undefined("an array has no entries")
-    machine.repeat(prod(lengths), 2, "entries in a matrix")
-    return list(product(*(range(1, length + 1) for length in lengths)))
+    machine.repeat(prod(lengths), 1, "entries in a matrix")
+    return list(product(*[range(1, length + 1) for length in lengths]))
 
 
 def reference(compiler: Compiler, ref: t.Ref, scope: Scope) -> Code:
@@ -193,24 +203,40 @@ def reference(compiler: Compiler, ref: t.Ref, scope: Scope) -> Code:
     place = place_of(compiler, ref.indices, scope)
     if ref.name in scope:
         return _local(compiler, ref, scope[ref.name], place)
-    quantity, shape = compiler.quantity(ref.name), compiler.shape(ref, scope)
+    quantity, shaped = compiler.quantity(ref.name), shaper(compiler.shape(ref, scope))
     entries, where = quantity.entries.run, place.run
     if len(ref.indices) == len(quantity.axes):
-        return code(lambda: entries()[where()], [quantity.entries, place], 0)
+        return code(_look_up(compiler, quantity, ref, scope, place), [quantity.entries, place], 0)
     lengths = [length for length in quantity.lengths[len(ref.indices) :] if length]
 
     def gather() -> Value:
         table, start, sizes = entries(), where(), [length.run() for length in lengths]
-        return shaped([table[start + rest] for rest in places(machine, sizes)], shape, sizes[-1])
+        return shaped([table[start + rest] for rest in places(machine, sizes)], sizes[-1])
 
     return machine.cached(code(gather, [quantity.entries, place, *lengths], 15))
 
 
-def shaped(flat: Sequence[Number], shape: Shape, width: int) -> Value:
-    """Entries, row by row, as a value of this shape; `width` counts if it has columns."""
+def _look_up(
+    compiler: Compiler, quantity: Quantity, ref: t.Ref, scope: Scope, place: Code
+) -> Callable[[], Number]:
+    """The commonest operation of all, so its commonest forms read their registers directly."""
+    registers, own = compiler.machine.registers, quantity.entries.register
+    entries, where = quantity.entries.run, place.run
+    match own, *(compiler.integer(index, scope).register for index in ref.indices):
+        case int(array), int(i):
+            return lambda: registers[array][registers[i],]
+        case int(array), int(i), int(j):
+            return lambda: registers[array][registers[i], registers[j]]
+        case None, int(i):
+            return lambda: entries()[registers[i],]
+    return lambda: entries()[where()]
+
+
+def shaper(shape: Shape) -> Callable[[Sequence[Number], int], Value]:
+    """Makes a value of this shape from its entries, row by row, and its last axis's length."""
     if shape == SCALAR:
-        return flat[0]
-    return Matrix.filled(flat, 1 if shape.columns == t.ONE else width)
+        return lambda flat, width: flat[0]
+    return (lambda flat, width: Matrix(flat, 1)) if shape.columns == t.ONE else Matrix
 
 
 def _local(compiler: Compiler, ref: t.Ref, local: Local, place: Code) -> Code:
@@ -218,11 +244,27 @@ def _local(compiler: Compiler, ref: t.Ref, local: Local, place: Code) -> Code:
     if not ref.indices:
         return held
     if len(ref.indices) == len(local.shape.axes):
-        return code(lambda: entry(held.run(), place.run(), ref.name), [held, place], 4)
+        registers, register, where = compiler.machine.registers, local.register, place.run
+        index = compiler.integer(ref.indices[0], scope).register
+        if index is not None and len(ref.indices) == 1:
+            return code(_of_vector(registers, register, index, ref.name), [held, place], 3)
+        return code(lambda: entry(registers[register], where(), ref.name), [held, place], 3)
 
     def row() -> Matrix:
         matrix, start = held.run(), place.run()
         compiler.machine.spend(4 * matrix.width)
-        return Matrix([[entry(matrix, (*start, k + 1), ref.name)] for k in range(matrix.width)])
+        return Matrix([entry(matrix, (*start, k + 1), ref.name) for k in range(matrix.width)], 1)
 
     return compiler.machine.cached(code(row, [held, place]))
+
+
+def _of_vector(registers: list[Any], vector: int, index: int, name: str) -> Callable[[], Number]:
+    """An energy reads its states so, in its innermost loop."""
+
+    def run() -> Number:
+        matrix, position = registers[vector], registers[index]
+        if 0 < position <= matrix.count:
+            return matrix.flat[position - 1]
+        return entry(matrix, (position,), name)
+
+    return run

@@ -29,9 +29,10 @@ class Gradient:
         return Gradient({key: rate * factor for key, rate in self.rates.items()})
 
     def __add__(self, other: Gradient) -> Gradient:
-        rates = dict(self.rates)
-        for key, rate in other.rates.items():
-            rates[key] = rates[key] + rate if key in rates else rate
+        rates = self.rates | other.rates
+        if len(rates) < len(self.rates) + len(other.rates):
+            for key in self.rates.keys() & other.rates.keys():
+                rates[key] += self.rates[key]
         return Gradient(rates)
 
 
@@ -51,7 +52,7 @@ def smallest_move(
 
 
 def _overlap(first: Mapping[Key, Any], second: Mapping[Key, Any]) -> Any:
-    return sum(rate * second[key] for key, rate in first.items() if key in second)
+    return sum([rate * second[key] for key, rate in first.items() if key in second])
 
 
 def _solved(lower: list[list[Any]], target: list[Any]) -> list[Any]:

@@ -50,8 +50,10 @@ def like(x: Number, value: Any) -> Number:
 
 
 def sign_of(x: Number) -> int:
-    x = primal(x)
-    return x.sign() if type(x) is Ball else int(gmpy2.sign(x))
+    while type(x) is Dual:
+        x = x.value
+    sign: int = x.sign() if type(x) is Ball else gmpy2.sign(x)
+    return sign
 
 
 def side_of(x: Number) -> int:
@@ -78,7 +80,7 @@ def rounded_down(x: Number) -> int:
 
 
 def divide(numerator: Number, denominator: Number) -> Number:
-    if not sign_of(denominator):
+    if not (denominator if type(denominator) is mpfr else sign_of(denominator)):
         raise Undefined("it divides by zero")
     return numerator / denominator
 
@@ -161,6 +163,8 @@ def whole_power(base: Number, count: int) -> Number:
         return divide(1, whole_power(base, -count))
     if count == 0:
         return like(base, 1)
+    if count == 2:
+        return base * base
     if type(base) is mpfr:
         return base**count
     if count == 1:

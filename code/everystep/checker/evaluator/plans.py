@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from fractions import Fraction
 
 from everystep.checker import tree as t
@@ -14,29 +14,32 @@ STYLES = (
     *(Style.SIGNS, Style.CONSTANT, Style.POSITIVE, Style.SIMPLE, Style.NEGATIVE, Style.CONSTANT),
     *(Style.TIED, Style.FRACTION, Style.WIDE, Style.BY_NAME, Style.LITERAL, Style.LARGE),
     *(Style.TINY, Style.BY_ENTRY, Style.SIGNS, Style.CONSTANT, Style.SIMPLE, Style.BY_NAME),
-    *(Style.LITERAL, Style.ORDINARY, Style.BY_ENTRY),
+    *(Style.LITERAL, Style.LARGE, Style.BY_ENTRY),
 )
 _SMOOTH = {"exp", "log", "sigmoid", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"}
 
 
-def is_rough(nodes: Iterable[t.Node]) -> bool:
-    """Whether it can fail in a small region alone, as no identity of smooth functions can."""
-    return any(map(_branches, nodes))
+def is_rough(nodes: Iterable[t.Node], integers: Set[str]) -> bool:
+    """Whether it can fail in a small region alone, as no identity of smooth functions can.
+
+    A branch on the names in `integers` is the same throughout a point, so it does not count.
+    """
+    return any(_branches(node, integers) for node in nodes if not node.free <= integers)
 
 
-def _branches(node: t.Node) -> bool:
+def _branches(node: t.Node, integers: Set[str]) -> bool:
     match node:
         case t.Relation(operator):
             return operator != "="
         case t.Apply(function):
             return function not in _SMOOTH
-        case t.Reduce(reduction):
-            return reduction in ("max", "min")
+        case t.Reduce(reduction, _, _, _, _, where):
+            return reduction in ("max", "min") or bool(where and not where.free <= integers)
+        case t.Cases(branches):
+            return any(not condition.free <= integers for _, condition in branches)
         case t.Norm(_, order):
             return order != 2
-        case t.Pow(_, t.Num(value)):
-            return value.denominator != 1
-    return isinstance(node, t.Cases | t.Indicator | t.Or | t.Not)
+    return isinstance(node, t.Indicator | t.Or | t.Not)
 
 
 def _each(names: Sequence[str], size: int, others: int) -> Iterator[Sizes]:
@@ -52,8 +55,8 @@ def smallest_sizes(names: Sequence[str]) -> list[Sizes]:
 
 def small_sizes(names: Sequence[str]) -> Iterator[Sizes]:
     """Each size is in turn above and below each other."""
-    yield from _each(names, 3, 2)
     yield dict.fromkeys(names, 3)
+    yield from _each(names, 3, 2)
     yield from _each(names, 1, 2)
     for seed in range(3):
         yield {name: pick((1, 2, 3, 4, 4), seed, name) for name in names}
@@ -77,6 +80,16 @@ def huge_sizes(names: Sequence[str]) -> Iterator[Sizes]:
     """For claims that cost next to nothing."""
     for size in (8, 9, 12, 33):
         yield from _each(names, size, 1)
+
+
+def bound_indices(nodes: Iterable[t.Node]) -> set[str]:
+    names = set()
+    for node in nodes:
+        if isinstance(node, t.Reduce):
+            names.add(node.index)
+        elif isinstance(node, t.Table):
+            names.update(index for index, _ in node.axes)
+    return names
 
 
 def index_literal(nodes: Iterable[t.Node]) -> int:

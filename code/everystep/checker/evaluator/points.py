@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, TypeVar
 
@@ -19,10 +20,11 @@ T = TypeVar("T")
 
 DISCRETE = (Domain.BINARY, Domain.SPIN, Domain.INTEGER)
 SIMPLE = tuple(map(mpq, ("0", "1", "-1", "2", "1/2", "-2", "-1/2", "3", "1/4", "3/4")))
+_POOL = 4093  # values of each style
 _GRID = 2**24  # coarse enough for a double to hold each value exactly
 
 
-class Style(Enum):
+class Style(IntEnum):
     """The kind of values that a point has."""
 
     ORDINARY = auto()
@@ -88,34 +90,73 @@ class Point:
         return replace(self, fixed={**self.fixed, **values})
 
     def value(self, key: Key, domain: Domain) -> Any:
-        if key in self.fixed:
-            return self.fixed[key]
-        bits, style = noise(self.seed, key), self.style
-        if style in (Style.BY_NAME, Style.BY_ENTRY):
-            style = pick(_PURE, "style", self.seed, key[0] if style is Style.BY_NAME else key)
-        if style is Style.ORDINARY and domain in _ORDINARY_RANGES:
-            return _into(domain, _uniform(*_ORDINARY_RANGES[domain], bits), bits)
-        return _into(domain, self._real(style, bits), bits)
+        return self.source(key[0], domain)(key[1])
 
-    def _real(self, style: Style, bits: int) -> Any:
+    def source(self, name: str, domain: Domain) -> Callable[[Place], Any]:
+        """The entries of one array, by place."""
+        salt, fixed = _salt(name, self.seed), self.fixed
+        styles = _PURE if self.style is Style.BY_ENTRY else (self.style,)
+        if self.style is Style.BY_NAME:
+            styles = (_PURE[salt % len(_PURE)],)
+        pools = [self._pool(style, domain) for style in styles]
+
+        def value(place: Place) -> Any:
+            if fixed and (name, place) in fixed:
+                return fixed[name, place]
+            bits = salt
+            for index in place:  # a quick hash: multiply, then fold the high bits down
+                bits = (bits + index) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
+                bits ^= bits >> 29
+            return pools[(bits >> 40) % len(pools)][bits % _POOL]
+
+        return value
+
+    def _pool(self, style: Style, domain: Domain) -> _Pool:
+        if style is Style.LITERAL:
+            return _pool(style, domain, self.literals)
+        if style is Style.CONSTANT:
+            return _pool(style, domain, (SIMPLE[self.seed % 5],))
+        if style is Style.TIED:
+            return _pool(style, domain, (_uniform(-2, 2, noise(self.seed % 8)),))
+        return _pool(style, domain, ())
+
+
+class _Pool(dict[int, Any]):
+    """The values of one style in one domain, each made once: drawing is most of a small point."""
+
+    def __init__(self, style: Style, domain: Domain, given: tuple[Any, ...]) -> None:
+        self.style, self.domain, self.given = style, domain, given
+
+    def __missing__(self, position: int) -> Any:
+        bits = noise(position)
+        value = self[position] = _into(self.domain, self._real(bits), bits)
+        return value
+
+    def _real(self, bits: int) -> Any:
+        style, choice = self.style, bits >> 32
+        if style is Style.ORDINARY and self.domain in _ORDINARY_RANGES:
+            return _uniform(*_ORDINARY_RANGES[self.domain], bits)
         if style in _RANGES:
             return _uniform(*_RANGES[style], bits)
-        choice = bits >> 32
         match style:
             case Style.LARGE | Style.TINY:
-                scale = mpq(10) ** (1, 1, 2, 2, 3, 4, 6, 12)[choice % 8]
+                scale = mpq(10) ** (1, 1, 2, 3, 4, 5, 6, 12)[choice % 8]
                 return _uniform(-2, 2, bits) * (scale if style is Style.LARGE else 1 / scale)
             case Style.SIGNS:
                 return SIMPLE[choice % 3]
             case Style.CONSTANT:
-                return SIMPLE[self.seed % 5]
+                return self.given[0]
             case Style.TIED:
-                return _uniform(-2, 2, noise(self.seed)) * (1 if choice % 4 else -1)
-            case Style.LITERAL if self.literals and choice % 4:
+                return self.given[0] * (1 if choice % 4 else -1)
+            case Style.LITERAL if self.given and choice % 4:
                 offset = (0, 0, 0, 0, 1, -1, mpq(1, 1024), mpq(-1, 1024))[(choice >> 2) % 8]
-                literal = self.literals[(choice >> 8) % len(self.literals)]
+                literal = self.given[(choice >> 8) % len(self.given)]
                 return literal * (1 if bits % 3 else -1) + offset
         return SIMPLE[choice % len(SIMPLE)]
+
+
+_pool = lru_cache(maxsize=256)(_Pool)
+_salt = lru_cache(maxsize=8192)(lambda name, seed: noise(name, seed) >> 32)
 
 
 def _uniform(low: Any, high: Any, bits: int) -> Any:

@@ -22,13 +22,14 @@ from everystep.checker.theory import Array, Domain
 from everystep.checker.verdicts import Budget, LimitReached, Malformed
 
 # What each stage may spend, in operations. The first points of a stage may spend `AT_MOST`.
-SMALL_WORK = 150_000
-SPECIAL_WORK = 60_000
-ROUGH_WORK = 200_000
-LARGE_WORK = 150_000
-HUGE_WORK = 20_000
+SMALL_WORK = 50_000
+SPECIAL_WORK = 40_000
+ROUGH_WORK = 120_000
+LARGE_WORK = 70_000
+HUGE_WORK = 10_000
 HUNT_WORK = 50_000
 BRIEF_WORK = 10_000
+RESCUE_WORK = 500_000
 AT_MOST = 900_000
 
 SPECIAL_POINTS, ROUGH_POINTS, RESCUE_POINTS = 28, 210, 400
@@ -82,17 +83,19 @@ class Search:
 
     def _stages(self) -> None:
         question, names = self.question, self.names
-        self._sweep(plans.small_sizes(names), SMALL_WORK, 0)
+        self._sweep(plans.small_sizes(names), SMALL_WORK, 1)
         self._special(SPECIAL_POINTS, SPECIAL_WORK, 14)
         self._sweep(plans.large_sizes(names, question.literals), LARGE_WORK, len(names) + 1)
         self._sweep(plans.huge_sizes(names), HUGE_WORK, 0)
-        if question.premises or plans.is_rough(question.nodes):
+        if question.premises and not question.is_rough:
+            self._special(ROUGH_POINTS, SPECIAL_WORK, 0)
+        if question.is_rough:
             self._special(ROUGH_POINTS, ROUGH_WORK, 0)
             self._hunt(hunting.onto_a_tie, Style.SIMPLE, TIES)
             if any(part.operator != "=" for part in question.check.comparisons()):
                 self._hunt(hunting.downhill, Style.ORDINARY, DESCENTS)
         for _ in range(RESCUE_POINTS // 20):
-            if self.held.total() < ENOUGH_POINTS and self._spent < (2 if self.met else 1) * AT_MOST:
+            if self.held.total() < ENOUGH_POINTS and self._spent < RESCUE_WORK:
                 self._special(20, SPECIAL_WORK, 1)
         for key in [key for key in self.held if max(key, default=2) > 1][:1]:
             self.visit(self._named(key), self._fruitful_style(), AT_MOST, bits=MANY_BITS)
@@ -193,21 +196,17 @@ class Search:
         indexed = (node for node in self.question.nodes if isinstance(node, t.Ref | t.Entry))
         used = {name for node in indexed for index in node.indices for name in index.free}
         return any(array.domain is Domain.INTEGER for array in self.question.arrays) or any(
-            isinstance(theory.names.get(name), Array) for name in theory.reach(used - self._bound())
+            isinstance(theory.names.get(name), Array)
+            for name in theory.reach(used - plans.bound_indices(self.question.nodes))
         )
-
-    def _bound(self) -> set[str]:
-        nodes = self.question.nodes
-        tables = (index for node in nodes if isinstance(node, t.Table) for index, _ in node.axes)
-        return {*tables, *(node.index for node in nodes if isinstance(node, t.Reduce))}
 
     def _record(self, key: SizesKey, style: Style, outcome: Outcome) -> None:
         if outcome.is_met:
             self.met.add(key)
+            self.obstacle = self.obstacle or outcome.obstacle
         if outcome.holds:
             self.held[key] += 1
         self._styles[style] += 1 if outcome.holds else -outcome.is_met
-        self.obstacle = self.obstacle or outcome.obstacle
         is_generic = style in (Style.ORDINARY, Style.POSITIVE, Style.NEGATIVE, Style.WIDE)
         if is_generic and outcome.lone_side and outcome.obstacle and not self.lone:
             self.lone = outcome.lone_side, outcome.obstacle

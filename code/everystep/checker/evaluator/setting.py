@@ -32,7 +32,7 @@ class Setting:
         given = [*(part for whole in bearing for part in conjuncts(whole)), *self.premises]
         self.restrictions = list(filter(theory.is_about_integers, given))
         self.reached = sorted(theory.reach(n for node in (*nodes, *given) for n in node.free))
-        self.nodes = list(self._nodes([*nodes, *given]))
+        self.nodes = self.nodes_under([*nodes, *given])
         self.literals = _literals(self.nodes)
         self.ranges = Ranges(self.compiler, [*subjects, *self.restrictions], self.restrictions)
         sizes = [size for n in self.reached if isinstance(size := theory.names.get(n), Size)]
@@ -60,9 +60,9 @@ class Setting:
     def arrays(self) -> list[Array]:
         return [a for name in self.reached if isinstance(a := self.theory.names.get(name), Array)]
 
-    def _nodes(self, roots: list[t.Node]) -> Iterator[t.Node]:
+    def nodes_under(self, roots: list[t.Node]) -> list[t.Node]:
         """Every node that evaluation can meet, through the declarations too."""
-        for name in self.reached:
+        for name in sorted(self.theory.reach(name for root in roots for name in root.free)):
             match self.theory.names.get(name):
                 case Definition(_, indices, body):
                     roots += [body, *(size for _, size in indices if size)]
@@ -70,7 +70,7 @@ class Setting:
                     roots.append(body)
                 case Index(_, high, low):
                     roots += [high, low]
-        return t.And(tuple(roots)).walk()  # type: ignore[arg-type]
+        return list(t.And(tuple(roots)).walk())  # type: ignore[arg-type]
 
 
 def conjuncts(condition: t.Condition) -> Iterator[t.Condition]:

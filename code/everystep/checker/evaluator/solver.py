@@ -19,9 +19,9 @@ from everystep.checker.evaluator.points import DISCRETE, Key, Point, contains, n
 from everystep.checker.theory import Domain
 
 STEPS = 48
-SETBACKS = 9  # steps that gain little or nothing, before it gives up
+SETBACKS = 7  # steps that gain little or nothing, before it gives up
 SPARE_BITS = 32  # a solution is good to all but these
-GRADIENT_RATE = 8
+GRADIENT_RATE = 6
 
 
 class Miss(NamedTuple):
@@ -41,6 +41,7 @@ class State(NamedTuple):
     point: Point
     misses: list[Miss]
     domains: dict[Key, Domain]
+    values: dict[Key, Any]  # of the unknowns
 
     @property
     def error(self) -> Any:
@@ -83,32 +84,37 @@ class Solver:
     def _state(self, point: Point, pinned: Collection[Key] | None) -> State:
         """What is amiss at a point; with the gradients, unless `pinned` is None."""
 
+        values = {}
+
         def unknown(key: Key, domain: Domain, value: Number) -> Number:
             if pinned is None or key in pinned or domain in DISCRETE:
                 return value
+            values[key] = value
             return Dual(0, value, Gradient({key: self.machine.one}))
 
         self.machine.load(point, rate=1 if pinned is None else GRADIENT_RATE, unknown=unknown)
         order = roughly(int(point.is_solved))
         misses = [miss for check in self.demands() for miss in _misses(check, order, point.seed)]
-        return State(point, misses, self.machine.drawn)
+        return State(point, misses, self.machine.drawn, values)
 
     def _solve(self, point: Point, pinned: Collection[Key]) -> Point | None:
         """Levenberg and Marquardt's method, undamped at first so that linear systems are quick."""
         bits = gmpy2.get_context().precision
         state, setbacks = self._state(point, pinned), 0
-        damping = least = gmpy2.exp2(SPARE_BITS // 2 - bits // 2 - SPARE_BITS)
+        damping = least = gmpy2.exp2(SPARE_BITS - 8 - bits)
         for _ in range(STEPS):
             rows, freedom = _linearised(state)
             if rows is None or setbacks > SETBACKS:
                 return None
             if _is_solution(state, rows):
                 return _finished(state)
-            self.machine.budget.spend(len(rows) ** 2 * (len(rows) // 4 + len(freedom) // 2 + 4))
+            self.machine.budget.spend(
+                len(rows) ** 3 // 6 + sum(len(r) for _, r in rows) * (len(rows) // 2 + 12)
+            )
             moved, clipped = _moved(state, smallest_move(rows, freedom, damping))
             try:
                 trial = self._state(moved, pinned)
-            except Undefined:
+            except ArithmeticError:  # undefined there, or past the size of numbers
                 trial = None
             if trial and (trial.error <= state.error or _is_tiny(trial.error)):
                 setbacks += clipped or (damping < 1 and trial.error > state.error * 0.8)
@@ -168,13 +174,12 @@ def _is_tiny(square: Any) -> bool:
 def _linearised(state: State) -> tuple[list[tuple[Any, dict[Key, Any]]] | None, dict[Key, Any]]:
     """Residuals with their gradients (None if one cannot move), and each unknown's freedom."""
     keys = dict.fromkeys(key for miss in state.misses for key in miss.rates)
-    freedom = {
-        key: _room(state.domains[key], state.point.value(key, state.domains[key])) for key in keys
-    }
-    rows = []
+    freedom = {key: _room(state.domains[key], state.values[key]) for key in keys}
+    rows: list[tuple[Any, dict[Key, Any]]] = []
     for miss in state.misses:
-        if not _is_tiny(sum(rate * rate * freedom[key] for key, rate in miss.rates.items())):
-            rows.append((primal(miss.gap) - miss.goal, miss.rates))
+        if not _is_tiny(sum([rate * rate * freedom[key] for key, rate in miss.rates.items()])):
+            if (row := (primal(miss.gap) - miss.goal, miss.rates)) not in rows:
+                rows.append(row)
         elif not miss.is_met:
             return None, freedom
     return rows, freedom
@@ -200,7 +205,7 @@ def _moved(state: State, move: dict[Key, Any]) -> tuple[Point, bool]:
     values, clipped = {}, False
     for key, change in move.items():
         domain = state.domains[key]
-        before = state.point.value(key, domain)
+        before = state.values[key]
         value = mpfr(before + change)
         if domain in (Domain.POSITIVE, Domain.UNIT):
             high = 1 - (1 - before) / 16 if domain is Domain.UNIT else value + before

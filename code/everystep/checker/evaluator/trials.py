@@ -10,6 +10,7 @@ import gmpy2
 
 from everystep.checker import limits
 from everystep.checker import tree as t
+from everystep.checker.evaluator import plans
 from everystep.checker.evaluator.balls import Ball
 from everystep.checker.evaluator.checks import (
     GUARD_BITS,
@@ -25,7 +26,7 @@ from everystep.checker.evaluator.numbers import PRECISION, precision
 from everystep.checker.evaluator.points import Key, Point
 from everystep.checker.evaluator.setting import Setting, length_of
 from everystep.checker.evaluator.solver import as_fractions
-from everystep.checker.theory import Domain, Theory
+from everystep.checker.theory import Domain, Index, Size, Theory
 
 BALL_RATE = 12
 INDEX_WORK = 12_000  # at one point, once each pattern of coinciding indices has had its turn
@@ -65,6 +66,12 @@ class Question(Setting):
         self.check = check_of(self.compiler, conclusion)
         longest = max(map(length_of, self.literals), default=0)
         self.bits = PRECISION + 2 * max(0, longest - 32)
+
+    @property
+    def is_rough(self) -> bool:
+        nodes, declared = self.nodes_under([self.conclusion]), self.theory.names
+        integers = {name for name in self.reached if isinstance(declared.get(name), Size | Index)}
+        return plans.is_rough(nodes, integers | plans.bound_indices(nodes))
 
     def trial(
         self,
