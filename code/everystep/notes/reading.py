@@ -46,8 +46,8 @@ class _Note:
                 yield from self._in_prose(chain)
             else:
                 yield from self._displayed(chain := self._continued(chain))
-        except (Unread, Malformed, RecursionError) as error:
-            if not is_prose:
+        except Exception as error:  # whatever one chain does, the others are still judged
+            if not (is_prose and isinstance(error, Unread | Malformed)):
                 yield of_chain(chain, Kind.STEP, Outcome(failure(error)))
         if not is_prose:
             self.previous = chain

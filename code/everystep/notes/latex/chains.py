@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+from everystep.checker import limits
+from everystep.checker.tree import Node
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
 from everystep.notes.latex.ellipses import filled_in
@@ -129,9 +131,14 @@ def _member(atoms: Atoms, place: Place) -> Member:
 def _read(atoms: Atoms, flipped: frozenset[int]) -> tuple[Syntax, int]:
     """A list, such as `a, b` before ∈, is a bracket without delimiters."""
     grammar = Grammar(flipped)
-    if any(atom.is_sign(",") for atom in atoms):
-        return filled_in(x.Bracket("list", *grammar.listed(atoms))), grammar.choices
-    return filled_in(grammar.expression(atoms)), grammar.choices
+    is_list = any(atom.is_sign(",") for atom in atoms)
+    syntax = x.Bracket("list", *grammar.listed(atoms)) if is_list else grammar.expression(atoms)
+    level: list[Node] = [syntax]
+    for _ in range(2 * limits.NESTING):  # a/b/c/… nests with no bracket to show it
+        level = [child for node in level for child in node.children]
+        if not level:
+            return filled_in(syntax), grammar.choices
+    raise too_deep(atoms[0].place)
 
 
 def _arranged(read: list[tuple[Chain, Run]]) -> list[Chain]:

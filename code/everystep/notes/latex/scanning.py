@@ -80,6 +80,8 @@ class _Scanner:
         tokens = [self.stream.argument(command)]
         wanted = _arity(tokens[0])
         while wanted:
+            if len(tokens) > limits.NESTING:
+                raise too_deep(command.place)
             tokens.append(self.stream.argument(tokens[-1]))
             wanted += _arity(tokens[-1]) - 1
         return tokens[0].contents if len(tokens) == 1 else tuple(tokens)

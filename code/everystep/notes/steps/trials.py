@@ -71,8 +71,14 @@ def unknown(reason: str, setting: Setting | None = None) -> Outcome:
 
 
 def failure(error: Exception) -> Judgement:
-    verdict = Verdict.MALFORMED if isinstance(error, Malformed) else Verdict.UNKNOWN
-    return Judgement(verdict, str(too_deep() if isinstance(error, RecursionError) else error))
+    match error:
+        case Malformed():
+            return Judgement(Verdict.MALFORMED, str(error))
+        case Unread():
+            return Judgement(Verdict.UNKNOWN, str(error))
+        case RecursionError():
+            return Judgement(Verdict.UNKNOWN, str(too_deep()))
+    return Judgement(Verdict.UNKNOWN, f"a bug in everystep stopped this step: {error!r}")
 
 
 class Trial:
