@@ -103,6 +103,7 @@ a, b, c, r, u, z = named("a b c r u z")
 x, y, w, p, h, s, v, o = named("x y w p h s v o")
 A, B, W, S, J, C, X = named("A B W S J C X")
 f, g, sq, loss, act, out, E, Z = named("f g sq loss act out E Z")
+first, slopes, corner = named("first slopes corner")
 
 
 def theory(*assumptions):
@@ -125,6 +126,9 @@ def theory(*assumptions):
         Definition("act", (("k", M),), tree(Sum(i, n, W[k, i] * x[i]))),
         Definition("out", (("k", M),), tree(sigmoid(act[k] - b))),
         Function("loss", ("x",), tree(Sum(k, m, out[k] ** 2))),
+        Function("first", ("w", "W"), tree(w[1] * Sum(k, m, Sum(i, n, W[k, i] * w[i])))),
+        Function("slopes", ("w", "W"), tree(D(norm(W * w) ** 2 / 2, w) + W[1])),
+        Function("corner", ("W",), tree(D(norm(W) ** 2 / 2, W)[m, 1])),
         Definition("E", (), tree(-(v.T * W * h) - w.T * h)),
         Definition("Z", (), tree(Over(v, m, Over(h, n, exp(-E))))),
     ):

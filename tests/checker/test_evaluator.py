@@ -63,6 +63,9 @@ EQUATIONS = {
     "at zero": (at(E, h, 0), 0, E),
     "at a definition": (at(out[k], act, W * y), at(out[k], x, y), out[k]),
     "parameter seen through": (loss(y), Sum(k, m, sigmoid((W * y)[k] - b) ** 2), loss(x)),
+    "entries of a parameter": (first(y, W), y[1] * Sum(k, m, (W * y)[k]), y[1] * (W * y)[1]),
+    "by a vector parameter": (slopes(y, W), W.T * W * y + W[1], W.T * W * y),
+    "by a matrix parameter": (corner(W), W[m, 1], W[1, n]),
     "cases": (cases(log(a), a > 0, 0), when(a > 0) * log(absolute(a)), log(absolute(a))),
     "connectives": (
         when(t.Not(both(a > 0, b > 0))),

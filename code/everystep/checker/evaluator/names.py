@@ -202,7 +202,7 @@ def reference(compiler: Compiler, ref: t.Ref, scope: Scope) -> Code:
         return code(lambda: machine.number(integer.run()), [integer], 2)
     place = place_of(compiler, ref.indices, scope)
     if ref.name in scope:
-        return _local(compiler, ref, scope[ref.name], place)
+        return _local(compiler, ref, scope, place)
     quantity, shaped = compiler.quantity(ref.name), shaper(compiler.shape(ref, scope))
     entries, where = quantity.entries.run, place.run
     if len(ref.indices) == len(quantity.axes):
@@ -239,7 +239,8 @@ def shaper(shape: Shape) -> Callable[[Sequence[Number], int], Value]:
     return (lambda flat, width: Matrix(flat, 1)) if shape.columns == t.ONE else Matrix
 
 
-def _local(compiler: Compiler, ref: t.Ref, local: Local, place: Code) -> Code:
+def _local(compiler: Compiler, ref: t.Ref, scope: Scope, place: Code) -> Code:
+    local = scope[ref.name]
     held = compiler.machine.read(local.register)
     if not ref.indices:
         return held
