@@ -307,6 +307,10 @@ CASES = {
     "annealing": pair(
         Product(i, n, (1 + exp(a * i / n)) / (1 + exp(a * (i - 1) / n))), (1 + exp(a)) / 2, exp(a)
     ),
+    "addition formula": pair(sin(2 * a - b), sin(2 * a) * cos(b) - cos(2 * a) * sin(b), sin(a)),
+    "double angle": pair(cos(2 * a), 1 - 2 * sin(a) ** 2, 2 * cos(a)),
+    "square orthogonal": pair((A * S * A.T) ** -1, A * S**-1 * A.T, S**-1, A.T * A == eye(n)),
+    "tall orthogonal": claims(W.T * W == eye(n), W * W.T == eye(m), W.T * W == eye(n)),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

@@ -52,6 +52,7 @@ class Assumptions:
         """
         theory = self.lowering.theory
         parts = [part for condition in conditions for part in _conjuncts(condition)]
+        parts += [swapped for part in parts for swapped in self._commuted(part)]
         on_integers = [part for part in parts if theory.is_about_integers(part)]
         for part in on_integers:
             lowered = self.lowering.condition(part, self.lowering.top)
@@ -64,6 +65,13 @@ class Assumptions:
                 for relation in relations_in(part):
                     ways = max(ways, self._add(relation, fixed or part in on_integers, way))
         return ways
+
+    def _commuted(self, condition: t.Condition) -> Iterator[t.Relation]:
+        """For square matrices, AB = I gives BA = I."""
+        match condition:
+            case t.Relation("=", t.Mul((left, right)), t.Identity() as identity):
+                if len(set(map(self.lowering.shapes.of, (left, right, identity)))) == 1:
+                    yield t.Relation("=", t.Mul((right, left)), identity)
 
     def _add(self, relation: t.Relation, fixed: bool, way: int) -> int:
         if relation.operator == "!=" and self.lowering.shapes.compared(relation).axes:

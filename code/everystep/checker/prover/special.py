@@ -8,7 +8,7 @@ from gmpy2 import mpq
 
 from everystep.checker.prover import atoms as a
 from everystep.checker.prover import comparisons, integers, powers, quotients, signs
-from everystep.checker.prover.attempt import Unprovable, memoised
+from everystep.checker.prover.attempt import memoised
 from everystep.checker.prover.polynomial import Poly, constant, product_of
 
 _HALF = mpq(1, 2)
@@ -51,6 +51,8 @@ def _rewritten(name: str, arguments: tuple[Poly, ...]) -> Poly | None:
             return constant(name == "cos")
         case "sin" | "arctan" | "cos", Poly() as x if quotients.monic(x)[0] < 0:
             return apply(name, (-x,)).scaled(1 if name == "cos" else -1)
+        case "sin" | "cos", Poly() as x:
+            return _of_an_angle(name, x)
         case "floor", Poly() as x:
             return _floor(x)
         case "factorial", Poly() as n:
@@ -66,20 +68,36 @@ def _floor(x: Poly) -> Poly | None:
     return x if integers.is_integer(x) else None
 
 
+def _of_an_angle(name: str, x: Poly) -> Poly | None:
+    """sin and cos of a sum, by the addition formulas."""
+    if x == apply("pi", ()):
+        return constant(0 if name == "sin" else -1)
+    first, coefficient = next(iter(x.terms.items()))
+    if len(x.terms) == 1 and not (first and coefficient.denominator == 1 and coefficient > 1):
+        return None
+    if len(x.terms) > _LARGEST_OFFSET or abs(coefficient) > _LARGEST_OFFSET:
+        return None
+    part = Poly({first: coefficient if len(x.terms) > 1 else mpq(1)})
+    (sin_a, cos_a), (sin_b, cos_b) = (
+        (apply("sin", (angle,)), apply("cos", (angle,))) for angle in (part, x - part)
+    )
+    return sin_a * cos_b + cos_a * sin_b if name == "sin" else cos_a * cos_b - sin_a * sin_b
+
+
 def _factorial(n: Poly) -> Poly | None:
     offset = n.constant_term
-    if not (integers.is_integer(n) and integers.at_least_zero(n)):
-        raise Unprovable("the factorial of what may be no natural number")
+    if not integers.is_integer(n) or -1 in signs.signs(n):
+        return None
     if n.is_constant:
         return constant(factorial(int(offset))) if offset <= _LARGEST_LITERAL else None
-    if abs(offset) <= _LARGEST_OFFSET and integers.at_least_zero(n - 1):
+    if abs(offset) <= _LARGEST_OFFSET and signs.is_positive(n):
         return n * apply("factorial", (n - 1,))
     return None
 
 
 def _binomial(n: Poly, k: Poly) -> Poly | None:
     if not integers.is_integer(k):
-        raise Unprovable("a binomial needs an integer below")
+        return None
     if signs.is_positive(-k):
         return constant(0)
     if k.is_constant and (count := int(k.constant_term)) <= _LARGEST_LITERAL:
