@@ -32,6 +32,22 @@ def test_a_cell_runs_after_those_above_it_and_its_output_is_typeset(live):
     assert live.cell(LAST).get_attribute("data-state") is None
 
 
+def test_the_first_cell_shows_its_output_even_if_run_while_the_kernel_starts(live):
+    live.type(0, "print('first')")
+    assert live.run(0, "Shift+Enter") == "passed"
+    expect(live.output(0)).to_have_text("first")
+
+
+def test_a_cell_run_in_passing_keeps_its_output_unless_it_fails(live):
+    live.type(ATTEMPT, "del power")
+    assert live.run(ATTEMPT) == "passed"
+    assert live.cell(DERIVATIVE).get_attribute("data-state") == "passed"
+    expect(live.cell(DERIVATIVE).locator(".cell_output")).to_be_visible()
+    assert live.run(LAST) == ""
+    expect(live.output(SOLUTION)).to_contain_text("NameError")
+    assert live.cell(SOLUTION).locator(".cell_output").count() == 0
+
+
 def test_going_back_up_restores_the_names_that_later_cells_reused(live):
     assert live.run(LAST) == "passed"
     assert live.run(DERIVATIVE) == "passed"

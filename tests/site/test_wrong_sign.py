@@ -1,4 +1,4 @@
-"""A sign flipped in formula 5.12 is caught by nbval, by the build, and in the live page."""
+"""A sign flipped in the chapter on backpropagation is caught by nbval, by the build, and in the live page."""
 
 import ast
 import shutil
@@ -56,12 +56,13 @@ def assert_caught(folder, message):
 
 
 def test_in_a_numpy_function(copy):
+    """No experiment calls this function, so its pairing alone has to catch the sign."""
     before = build(copy)
     assert before.returncode == 0, before.stdout
     assert "nothing it depends on has changed" in before.stdout  # So a stale run is there to serve.
     source = copy / "code/everystep/models/backprop.py"
-    replace_once(source, "return -eta * mean_row(g)", "return eta * mean_row(g)")
-    assert_caught(copy, "threshold_update")
+    replace_once(source, "return sigmoid_slope(sigmoid(z))", "return -sigmoid_slope(sigmoid(z))")
+    assert_caught(copy, "sigmoid_derivative")
 
 
 def test_in_a_derivation(copy):
@@ -89,9 +90,6 @@ def test_in_the_live_page(page, server):
     expect(output).to_contain_text("✗ refuted")
     expect(output).to_contain_text("Counterexample")
     expect(output.locator("mjx-container").first).to_be_visible()
-    for above, saved in enumerate(notebooks.code_cells(notebooks.read(ROOT / CHAPTER))[:number]):
-        if saved.outputs and live.cell(above).count():
-            expect(live.output(above).locator(".jp-OutputArea-output").first).to_be_attached()
 
     live.type(number, cell.source)
     assert live.run(number, "Shift+Enter") == "passed"

@@ -1,5 +1,7 @@
 // The cells of a live page, and the order in which they run.
 
+const OUTPUTS = ["stream", "display_data", "execute_result", "error"];
+
 // Runs a cell as it would run in the book: after the cells above it, and before those below.
 export class Chapter extends EventTarget {
   cells = [];
@@ -52,7 +54,7 @@ export class Chapter extends EventTarget {
       if (turn !== this.#turn) return;
       this.progress = plan.length > 1 ? `: cell ${done + 1} of ${plan.length}` : "";
       this.dispatchEvent(new Event("change"));
-      if (!(await this.#execute(cell))) {
+      if (!(await this.#execute(cell, cell !== target))) {
         if (cell !== target && turn === this.#turn) {
           this.#tell("A cell further up failed, so the one you asked for did not run.");
           cell.reveal();
@@ -74,11 +76,11 @@ export class Chapter extends EventTarget {
     return [...needed.slice(this.#history.length), target];
   }
 
-  async #execute(cell) {
+  async #execute(cell, inPassing) {
     const entry = { cell, source: cell.source, passed: false };
     if (!cell.isExercise) this.#history.push(entry);
     const calledOff = new Promise((resolve) => { this.#giveUp = resolve; });
-    entry.passed = await cell.execute(calledOff);
+    entry.passed = await cell.execute(calledOff, inPassing);
     return entry.passed;
   }
 
@@ -97,6 +99,7 @@ export class Chapter extends EventTarget {
 // One code cell. Its box is missing if the page leaves the cell out, its editor if only the code.
 export class Cell {
   #thebe; #chapter; #box; #output; #note;
+  #hasFailed = false;
   #ranWith; // Its own code and that above it, when the output on show was made.
 
   constructor(notebook, number, tags, chapter, { element, button }) {
@@ -134,16 +137,43 @@ export class Cell {
     this.#explain();
   }
 
-  async execute(calledOff) {
-    this.#box.style.minHeight = `${this.#box.offsetHeight}px`; // The page below holds still.
-    this.#box.querySelectorAll(".cell_output, details.below-input").forEach((old) => old.remove());
+  // Run in passing, a cell keeps an output that is still good: typesetting takes longer than
+  // running, and the page would shift under the reader.
+  async execute(calledOff, inPassing) {
+    const keep = inPassing && !this.#whyOutdated() && !this.#hasFailed;
     this.#ranWith = this.#code();
     this.state = "running";
-    const result = await Promise.race([this.#thebe.execute(), calledOff]);
-    const passed = Boolean(result) && !result.error;
+    const run = keep ? this.#runQuietly() : this.#runOnShow();
+    const passed = await Promise.race([run.catch(() => false), calledOff]);
+    this.#hasFailed = !passed;
     this.state = passed ? "passed" : "failed";
+    return Boolean(passed);
+  }
+
+  async #runOnShow() {
+    this.#box.style.minHeight = `${this.#box.offsetHeight}px`; // The page below holds still.
+    this.#dropBuiltOutput();
+    const result = await this.#thebe.execute();
     window.MathJax.startup.promise.then(() => { this.#box.style.minHeight = ""; });
-    return passed;
+    return Boolean(result) && !result.error;
+  }
+
+  async #runQuietly() {
+    const outputs = [];
+    const future = this.#thebe.session.kernel.requestExecute(
+      { code: this.source, allow_stdin: false },
+    );
+    future.onIOPub = ({ header: { msg_type: type }, content }) => {
+      if (OUTPUTS.includes(type)) outputs.push({ output_type: type, ...content });
+    };
+    if ((await future.done).content.status === "ok") return true;
+    this.#dropBuiltOutput();
+    this.#thebe.render(outputs);
+    return false;
+  }
+
+  #dropBuiltOutput() {
+    this.#box.querySelectorAll(".cell_output, details.below-input").forEach((old) => old.remove());
   }
 
   reveal() {
@@ -188,15 +218,19 @@ export class Cell {
   }
 
   // An output must never seem to vouch for code that did not produce it.
-  #explain() {
+  #whyOutdated() {
     const now = this.#code();
     const then = this.#ranWith ?? now;
-    let outdated = "";
-    if (then.above !== now.above) outdated = "Code above has changed since this ran";
-    if (then.own !== now.own) outdated = "Edited since it ran";
+    if (then.own !== now.own) return "Edited since it ran";
+    return then.above === now.above ? "" : "Code above has changed since this ran";
+  }
+
+  #explain() {
+    const outdated = this.#whyOutdated();
     const doing = { waiting: "Waiting for the cells above…", running: "Running…" }[this.state];
     const done = { passed: "Ran", failed: "Stopped" }[this.state];
-    this.#note.textContent = doing ?? (outdated || (done ?? ""));
+    const note = doing ?? (outdated || (done ?? ""));
+    if (this.#note.textContent !== note) this.#note.textContent = note;
     this.#box.classList.toggle("live-outdated", Boolean(outdated));
   }
 }
