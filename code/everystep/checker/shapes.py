@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from everystep.checker import tree as t
@@ -111,15 +112,24 @@ class Shapes:
             return False
         if call.primes or function.body is None:
             return bool(call.primes)
-        try:
-            self._result(function, shapes)
-        except Malformed as error:
-            try:
-                if self._result(function, [SCALAR]) == SCALAR:
-                    return True
-            except Malformed:
-                pass
-            raise error from None
+        as_a_whole, as_scalar = self._tried(function, shapes[0]), self._tried(function, SCALAR)
+        return as_scalar == SCALAR and (
+            as_a_whole is None or self._branches_on(function, shapes[0])
+        )
+
+    def _tried(self, function: Function, argument: Shape) -> Shape | None:
+        with suppress(Malformed):
+            return self._result(function, [argument])
+        return None
+
+    def _branches_on(self, function: Function, argument: Shape) -> bool:
+        """Whether it would compare a whole matrix, as ReLU's z < 0 does: that means each entry."""
+        assert function.body is not None
+        for node in function.body.walk():
+            if isinstance(node, t.Relation):
+                with suppress(Malformed):
+                    if self.compared(node, {function.parameters[0]: argument}) != SCALAR:
+                        return True
         return False
 
     def _linear(self, size: Expr) -> Counter[Expr]:

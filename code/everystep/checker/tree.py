@@ -127,7 +127,8 @@ class Ref(Expr):
 class Call(Expr):
     """A declared function at its arguments; `primes` derivatives of a function of one scalar.
 
-    A function of one scalar whose body would not take a matrix acts on it entry by entry.
+    A function of one scalar acts on a matrix entry by entry, if its body would not take the matrix
+    whole or would branch on it.
     """
 
     name: str
