@@ -44,7 +44,7 @@ LAYOUTS = [
     "$$\\begin{align*} (a+1)^2 = & a^2 + a \\\\ & + a «+¦-» 1 \\end{align*}$$",
     "$$\\begin{aligned} &(a-1)^2 \\\\ ={}& a^2 \\\\ &\\quad «-¦+» 2a + 1 \\end{aligned}$$",
     "$$\\begin{aligned} 2(a+b) &= 2\\left(a \\right. \\\\ &\\left. «+¦-» b\\right) "
-    r"\\end{aligned}$$",
+    "\\end{aligned}$$",
     "$$\\begin{aligned} a+a &= «2¦3»a && \\text{by } x = y \\\\[2pt] b &= b \\end{aligned}$$",
     r"$$\begin{array}{rcl} a + a &=& «2¦3»a \end{array}$$",
     r"$$\left\{\begin{array}{l} a + a = 2a \\ -a - a = «-¦»2a \end{array}\right.$$",
@@ -121,6 +121,16 @@ FUNCTIONS = [
     r"$z \in \{0,1\}$ $a \in (0,1)$ $$ q(z) := a^z (1-a)^{1-z} $$ $$ p(z) := 1/2 + 0z $$"
     r"$$ \mathrm{KL}(q \| p) = a \ln a + (1-a) \ln(1-a) «+¦-» \ln 2 $$",
     V + r"$$ P(h_j = 1 \mid \mathbf{x}) := x_j^2 $$ $$ P(h_k = 1 | \mathbf{y}) = «y¦x»_k^2 $$",
+    V + r"$c > 0$ $$ \frac{c}{\sqrt{\mathbf{x}^2 + c}} \odot \sqrt{\mathbf{x}^2 + c} "
+    r"= «c¦2c» \mathbf{1} $$",
+    r"$$ P(A|B) := P(A,B) / P(B) $$ $$ P(A|B) P(B) + P(A,B) = «2¦3» P(A,B) + 0 P(B) $$",
+    r"$$ 2 \sin t \cos t - 2 \sin t = «2¦» \sin t (\cos t - 1) $$",
+    r"$x > 0$ $$ \ln x (1 - y) = \ln x «-¦+» y \ln x $$",
+    r"$x_k > 0$ $$ L(x_1, \dots, x_n) := \sum_{k=1}^n x_k^2 $$ "
+    r"$$ \frac{\partial L(x_1, \dots, x_n)}{\partial x_1} = «2¦» x_1 $$",
+    r"$b > 0$ $$ p(w) := e^{-w^2 / b} / b $$ $$ -\log p(w) = «¦-» w^2 / b + \text{const} $$",
+    r"$G \in \mathbb{R}^{n \times n}$ $x \in \mathbb{R}^n$ $$ K := G'(G + I) $$ "
+    r"$$ x'Kx = (Gx)'Gx «+¦-» x'Gx $$",
     r"$$ (a+1)^2 = a^2 + «2¦»a + \text{const} $$",
     r"$$ e^{a+1} \propto e^{«¦2»a} $$",
     r"$e \in \mathbb{R}$ $$ \ln e^2 = «2\ln|e|¦2» $$",

@@ -21,13 +21,14 @@ FUZZ = settings(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
-PIECES = r"""
+SPELT = r"""
 a b x i j n e I T d f p 1 2 0 . , ; : = = = := < \le + - / ! ' ^ _ ^2 _i _{ij} ^T ^{(i)} { } ( ) [ ]
 | \| \{ \} & \\ \left \right \frac \sqrt \sum \sum_{i=1}^n \prod_j \max \log \exp \det \partial
 \nabla \nabla_x \mathbf \mathbf{x} \mathbf{A} \hat \text{if} \dots \cdot \odot \mid \in \sim \quad
 \mathbb{R} \mathbb{E} \Rightarrow \propto \begin{cases} \end{cases} \begin{aligned} \end{aligned}
 \begin{bmatrix} \end{bmatrix} \def \newcommand #1 \over \underset % 汉 ²
-""".split()
+"""
+PIECES = SPELT.split()
 NOTES = [re.findall(r"(\$\$?)(.+?)\1", pair.right, re.S) for pair in pairs()]
 
 

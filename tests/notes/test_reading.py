@@ -91,6 +91,10 @@ def test_malformed_whatever_else_is_undeclared(note, reason):
         (r"$$\sum_{k=0}^\infty 2^{-k} = 3$$", "infinite"),
         (r"$$1 + 3 + \dots + n = n$$", "ellipsis"),
         (V + r"$$\sum_{i=0}^{n-1} x_i y_i = \mathbf{x}^\top\mathbf{y}$$", "counted from 1"),
+        (V + r"$$\mathbf{x}^T A B \mathbf{x} = \mathbf{x}^T B A \mathbf{x}$$", "its shape"),
+        (r"$$E[a^2] = E[a]^2$$", "distribution"),
+        (r"$$d(xy) = x \, dy$$", "differential"),
+        (r"$$\int x \, dy = \int y \, dx$$", "integral"),
         (r"$$\foo{a} = a$$", r"\foo"),
         (r"$$(a + b = a$$", "never closed"),
         (r"$$2\mathbb{E}[X] = \mathbb{E}[X]$$", "distribution"),
@@ -114,6 +118,16 @@ def test_a_step_is_not_blamed_for_an_assumption_that_was_not_read():
 
 def test_undeclared_names_on_both_sides_are_no_excuse():
     assert verdicts(r"$$(a + b)^2 = a^2 + b^2$$") == ["refuted"]
+
+
+def test_plain_capitals_are_scalars_and_the_verdict_says_so():
+    (step,) = judged("$$AB = BA$$")
+    assert step.judgement.detail.endswith("with A and B taken for scalars")
+
+
+def test_equal_bodies_under_the_same_operator():
+    assert verdicts(r"$$\min_w (w-1)^2 = \min_w (1-w)^2 = \min_w w^2$$") == ["proved", "unknown"]
+    assert verdicts(r"$$\int 2x \, dx = \int (x + x) \, \mathrm{d}x$$") == ["proved"]
 
 
 def test_claim_insists():

@@ -277,15 +277,26 @@ class _Reader:
         if self.next and self.next.sort is Sort.BRACKET and self.next.text in (*x.OPENING, ""):
             node: Syntax = self.bracketed_call(head)
         else:
-            first = self.signed_factor()
-            argument = self.juxtaposed(first, usually=not _is_closed(first))
-            if self.sees("/") and self.grammar.choose():
-                self.take()
-                argument = x.Quotient(argument, self.factor())
-            node = x.Application(head, x.Bracket("", (argument,)))
+            node = x.Application(head, x.Bracket("", (self.bare_argument(head),)))
         if raised and tex(raised[0].parts[0]).startswith("-"):
             raise Unread(f"the inverse of {word.stem} is not read", raised[0].place)
         return scripts.attach(node, raised, self.grammar)
+
+    def bare_argument(self, function: x.Symbol) -> Syntax:
+        r"""`\ln 2\pi` and `\log p(x)` reach on; `\sin t (1 - a)` usually stops at the bracket."""
+        start, first = self.at, self.signed_factor()
+        call = first.base if isinstance(first, x.Power) else first
+        if isinstance(call, x.Application) and isinstance(call.bracket.items[0], x.Sum):
+            usually_stops = function.stem in ("sin", "cos", "tan")
+            if not call.head.is_word and usually_stops != self.grammar.choose():
+                sorts = [atom.sort for atom in self.atoms[start:]]
+                self.at = start + sorts.index(Sort.BRACKET)
+                return call.head
+        argument = self.juxtaposed(first, usually=not _is_closed(first))
+        if self.sees("/") and self.grammar.choose():
+            self.take()
+            return x.Quotient(argument, self.factor())
+        return argument
 
     def bracketed_call(self, head: x.Symbol) -> Syntax:
         r"""In `\log(1+x)^2` the square is usually of the logarithm; in `\log(1-p)^n`, inside."""

@@ -27,7 +27,8 @@ def call(c: Context, node: x.Application) -> Value:
         return Value(t.Indicator(c.condition(bracket.items[0])))
     if probability.is_divergence(head, bracket):
         return c.value(probability.divergence(c, bracket))
-    if head.stem == r"\mathbb{E}" or head.stem.lower() in ("var", "cov"):
+    is_mean = head.stem == r"\mathbb{E}" or (head.stem, bracket.pair) == ("E", "[]")
+    if is_mean or head.stem.lower() in ("var", "cov"):
         raise Unread(f"say what distribution {names.shown(head)} is under, as in 𝔼_{{x ∼ p}}")
     if (found := names.find(c, head)) and overloads.restates(c, found[0], bracket):
         return names.value_of(c, head)
@@ -60,7 +61,9 @@ def _check_count(c: Context, head: Symbol, given: int) -> None:
     """A plain = may overload a name; := does not."""
     known = [candidate.formula for candidate in overloads.candidates(c, head)]
     counts = sorted({len(formula.slots) for formula in known})
-    if known and given not in counts and not any(formula.plain for formula in known):
+    namesakes = c.scope.formulas.get(names.customary(c, head).key, [])
+    overloaded = any(formula.plain or not formula.body for formula in (*known, *namesakes))
+    if known and given not in counts and not overloaded:
         wanted = " or ".join(map(str, counts)) + " argument" + "s" * (counts != [1])
         raise Malformed(f"{names.shown(head)} takes {wanted}, not {given}")
 

@@ -48,7 +48,7 @@ def compared(c: Context, relation: str, left: Value, right: Value) -> t.Relation
     if relation not in OPERATORS:
         raise Unread(f"the relation {relation} is not read here")
     c.sizes.unify_shapes(left.shape, right.shape)
-    if OPERATORS[relation] != "=" and right.expr != ZERO:
+    if OPERATORS[relation] != "=" and isinstance(right.expr, t.Num):
         right = matrices.spread(c, right, left.shape)
     return t.Relation(OPERATORS[relation], left.expr, right.expr)
 

@@ -21,7 +21,7 @@ from everystep.notes.meaning import (
     sets,
 )
 from everystep.notes.meaning.context import Context
-from everystep.notes.meaning.scope import Origin, Value
+from everystep.notes.meaning.scope import Origin, Quantity, Value
 
 _CONSTANTS = ("const", "Const", "constant")
 
@@ -41,7 +41,11 @@ class Translator(Context):
                 names.take_as_size(self, symbol)
             elif symbol.name not in self.script_letters:
                 self.bound_letters.add(symbol.name)
-        return self.scalar(node)
+        size = self.scalar(node)
+        for entity in self.scope.reach(size.free).values():
+            if isinstance(entity, Quantity) and not (entity.body or entity.is_whole):
+                self.remarks.doubts.append(f"declare that {names.shown(entity.name)} is whole")
+        return size
 
     def condition(self, node: Syntax) -> t.Condition:
         return conditions.condition(self, node)
@@ -138,12 +142,15 @@ class Translator(Context):
 
     def _product(self, factors: tuple[Syntax, ...]) -> Value:
         values: list[Value] = []
-        for segment in _between_dots(products.joined(self, factors)):
+        joined = products.joined(self, factors)
+        products.reject_differentials(self, joined)
+        for segment in _between_dots(joined):
             new = [self.value(factor) for factor in segment]
             if values and self._is_column(values) and self._is_column(new):
                 shape = self.sizes.product([value.shape for value in values])
                 values = [Value(t.Transpose(_multiplied(values)), shape.transposed)]
             values += new
+        matrices.reject_plain_matrices(self, values)
         return Value(_multiplied(values), self.sizes.product([value.shape for value in values]))
 
     def _is_column(self, values: list[Value]) -> bool:
@@ -153,19 +160,23 @@ class Translator(Context):
     def _quotient(self, above: Value, below: Value) -> Value:
         if isinstance(above.expr, t.Num) and isinstance(below.expr, t.Num) and below.expr != ZERO:
             return Value(t.Num(above.expr.value / below.expr.value))
+        if self.entrywise and below.shape != SCALAR:
+            return matrices.divided(self, above, below)
         return Value(t.Div(above.expr, below.expr), above.shape)
 
     def _power(self, base: Syntax, exponent: Syntax) -> Value:
         if isinstance(base, Symbol) and (squared := self._square(base, exponent)):
             return squared
-        (expr, shape), (power, power_shape) = self.value(base), self.value(exponent)
+        is_root = isinstance(base, x.Bracket) and not base.pair  # √ acts entry by entry
+        expr, shape = matrices.entrywise(self, base) if is_root else self.value(base)
+        power, power_shape = self.value(exponent)
         if expr == t.Apply("exp", (ONE,)):
             return Value(t.Apply("exp", (power,)), power_shape)
         if shape != SCALAR and ONE not in shape:
             self.sizes.unify(*shape)
             if not isinstance(power, t.Num) or power.value.denominator != 1:
                 raise Unread("only whole powers of a matrix are read")
-        elif shape != SCALAR and (self.entrywise or isinstance(base, x.Application)):
+        elif shape != SCALAR and (self.entrywise or is_root or isinstance(base, x.Application)):
             return matrices.by_entry(self, Value(expr, shape), lambda entry: t.Pow(entry, power))
         return Value(t.Pow(expr, power), shape)
 

@@ -1,12 +1,13 @@
 """Transposes, norms, entries, and matrices that are written out."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from everystep.checker import tree as t
 from everystep.checker.shapes import SCALAR, Shape
 from everystep.checker.tree import ONE, ZERO, Expr
 from everystep.notes.latex import syntax as x
-from everystep.notes.latex.syntax import Symbol, Syntax
+from everystep.notes.latex.syntax import Syntax
 from everystep.notes.latex.tokens import Unread
 from everystep.notes.meaning import names
 from everystep.notes.meaning.context import Context
@@ -66,6 +67,16 @@ def insist_on_shapes(c: Context, doing: str, *operands: Value) -> None:
                 raise Unread(f"{doing} {name}, which undeclared is a scalar: declare its shape")
 
 
+def reject_plain_matrices(c: Context, factors: list[Value]) -> None:
+    """The undeclared A of xᵀAx is surely no scalar."""
+    wide = [k for k, factor in enumerate(factors) if factor.shape != SCALAR]
+    for first, last in pairwise(wide):
+        for factor in factors[first + 1 : last] if factors[first].shape.columns != ONE else ():
+            if isinstance(factor.expr, t.Ref) and not factor.expr.indices:
+                capital = factor.expr.name.lstrip("\\")[:1].isupper()
+                insist_on_shapes(c, "a product of matrices has", *[factor] * capital)
+
+
 def _is_bold(quantity: Quantity) -> bool:
     return quantity.axes[-1].size is not None
 
@@ -95,8 +106,8 @@ def ones(c: Context, lower: tuple[Syntax, ...]) -> Value:
 
 
 def spread(c: Context, number: Value, shape: Shape) -> Value:
-    """A number as the matrix that holds it everywhere. Anything else is left alone."""
-    if not isinstance(number.expr, t.Num) or shape == SCALAR or number.expr == ZERO:
+    """A scalar as the matrix that holds it everywhere. Anything else is left alone."""
+    if number.shape != SCALAR or shape == SCALAR or number.expr == ZERO:
         return number
     return tabulated(c, shape, lambda _: number.expr)
 
@@ -111,6 +122,14 @@ def by_entry(c: Context, matrix: Value, change: Callable[[Expr], Expr]) -> Value
     if matrix.shape == SCALAR:
         return Value(change(matrix.expr))
     return tabulated(c, matrix.shape, lambda indices: change(t.Entry(matrix.expr, indices)))
+
+
+def divided(c: Context, above: Value, below: Value) -> Value:
+    """Entry by entry."""
+    above = spread(c, above, below.shape)
+    c.sizes.unify_shapes(above.shape, below.shape)
+    inverse = by_entry(c, below, lambda entry: t.Div(ONE, entry))
+    return Value(t.Hadamard(above.expr, inverse.expr), below.shape)
 
 
 def inner_product(c: Context, left: Syntax, right: Syntax) -> Value:

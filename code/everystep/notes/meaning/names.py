@@ -20,7 +20,6 @@ from everystep.notes.meaning.scope import Axis, Counter, Entity, Key, Origin, Qu
 from everystep.notes.meaning.survey import family_of
 
 WHOLE = x.Label(":")
-_WHOLE_NUMBERS = (Domain.INTEGER, Domain.BINARY)
 
 
 class Name(NamedTuple):
@@ -241,11 +240,11 @@ def index_of(c: Context, item: Syntax) -> Expr:
         known = c.scope.quantities.get(Key(letter))
         if known and _is_counted(c, letter, known):
             known.is_size = True
-        if not known or not (known.is_size or (known.domain in _WHOLE_NUMBERS and not known.axes)):
+        if not known or not (known.is_whole and not known.axes):
             return t.Ref(c.free_index(letter).name)
     if isinstance(item, Symbol) and item.lower:
         quantity, _ = resolve(c, item)
-        if quantity.domain not in _WHOLE_NUMBERS and quantity.body is None:
+        if not quantity.is_whole and quantity.body is None:
             raise Unread(f"{shown(item)} is used as an index: declare it, as in ∈ {{1, …, K}}")
     return c.index(item)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from everystep.checker.theory import Domain
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.spellings import words
@@ -21,6 +23,8 @@ def regrouped(c: Context, node: Syntax) -> Syntax:
     match node:
         case x.Power(Symbol() as base, exponent) if _is_raised_index(c, base, exponent):
             return base.changed(upper=(*base.upper, exponent))
+        case Symbol() if _is_transposed(c, node):
+            return x.Transposed(node.changed(primes=0))
         case Symbol(lower=(), upper=(x.Sum() as exponent,)) if _is_a_rate(c, node):
             return x.Power(node.bare, exponent)
     parts = _apart(c, node)
@@ -38,11 +42,21 @@ def joined(c: Context, factors: tuple[Syntax, ...]) -> list[Syntax]:
     return done
 
 
+def reject_differentials(c: Context, factors: list[Syntax]) -> None:
+    """Read as a product, d(xy) = x dy would be proved."""
+    for factor, following in pairwise(factors):
+        if x.undotted(factor) == Symbol("d") and not isinstance(following, x.Dotted):
+            known, _ = names.find(c, Symbol("d")) or (None, ())
+            stated = known is not None and (known.is_size or known.origin is not Origin.INFERRED)
+            if not (stated or "d" in c.bound or "d" in c.bound_letters):
+                raise Unread("a differential is not read; if d is a number, declare it")
+
+
 def is_call(c: Context, node: x.Application) -> bool:
     head, bracket = node.head, node.bracket
     if functions.built_in(head) or is_test(bracket) or len(bracket.items) > 1:
         return True
-    if head.name in c.bound or head in c.locals:
+    if head.name in c.bound or head in c.locals or _is_transposed(c, head):
         return False
     argument = bracket.items[0]
     quantity, _ = names.find(c, head) or (None, ())
@@ -63,17 +77,33 @@ def is_test(bracket: x.Bracket) -> bool:
 def _looks_called(c: Context, head: Symbol, bracket: x.Bracket) -> bool:
     """For a name that nothing explains: f(a + b) and x(t) are calls, η(y - t) and p(1 - p) not."""
     argument, survey = bracket.items[0], c.scope.survey
-    if bracket.pair != "()" or head.name in {symbol.name for symbol in x.symbols(argument)}:
+    if head.stem == "E" and bracket.pair == "[]":
+        return True
+    if bracket.pair not in ("()", "[]") or head.name in {
+        symbol.name for symbol in x.symbols(argument)
+    }:
         return False
     called, valued = head.name in survey.called, head.name in survey.valued
     if head.stem in _USUAL_FUNCTIONS or head.stem.startswith(r"\math"):
         return called or not valued
-    return isinstance(argument, Symbol | x.Number | x.Operator) or (called and not valued)
+    is_simple = isinstance(argument, Symbol | x.Number | x.Operator)
+    return is_simple or (called and not valued)
 
 
 def _is_stated(c: Context, symbol: Symbol) -> bool:
     found = names.find(c, symbol)
     return found is not None and found[0].origin is not Origin.INFERRED
+
+
+def _is_transposed(c: Context, symbol: Symbol) -> bool:
+    """A′, for a known matrix or vector A, in a note that has no other way to transpose."""
+    survey = c.scope.survey
+    if symbol.primes != 1 or survey.has_transposes or symbol in survey.variables:
+        return False
+    quantity, indices = names.find(c, symbol.changed(primes=0)) or (None, ())
+    if quantity is None or quantity.origin is Origin.INFERRED or _is_stated(c, symbol):
+        return False
+    return len(quantity.axes) > len(indices)
 
 
 def _is_raised_index(c: Context, base: Symbol, exponent: Syntax) -> bool:

@@ -117,6 +117,10 @@ class Quantity(Entity):
     in_steps: bool = False  # a step has used it
     solved: bool = False  # it was an unknown of earlier steps, and then a formula was found for it
 
+    @property
+    def is_whole(self) -> bool:
+        return self.is_size or self.domain in (Domain.INTEGER, Domain.BINARY)
+
 
 @dataclass(eq=False)
 class Formula(Entity):

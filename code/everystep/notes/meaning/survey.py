@@ -34,6 +34,8 @@ class Survey:
         self.called: set[str] = set()  # names that stand somewhere before a plain argument
         self.groups: set[Symbol] = set()  # sets that a sum runs over
         self.transposed_calls: set[str] = set()
+        self.has_transposes = False
+        self.variables: set[Syntax] = set()  # what stands alone as an argument or under a sum
         self.indexed: Counter[Symbol] = Counter()  # in how many members a bold name has a subscript
         self.used_as_vectors: set[Symbol] = set()
         self.counts: set[Syntax] = set()  # sets whose number of elements bounds a sum
@@ -79,11 +81,13 @@ class Survey:
 
     def _visit(self, node: Node, bound: frozenset[str], counts: bool) -> None:
         children = node.children
+        self.has_transposes |= isinstance(node, x.Transposed)
         match node:
             case x.Operator():
                 in_scripts = x.script_letters(node.body)
                 bound |= bound_by(node) & in_scripts
                 self.bound |= bound
+                self.variables.update(s for item in node.below for s in x.symbols(item))
                 for part in node.above.walk() if node.above else ():
                     if isinstance(part, x.Bracket) and part.pair == "||":
                         self.counts.add(part.items[0])
@@ -94,6 +98,7 @@ class Survey:
             case x.Application(head, bracket):
                 self._visit(head, bound, counts=False)
                 children = (bracket,)
+                self.variables.update(bracket.items if len(bracket.items) > 1 else ())
                 if not isinstance(bracket.items[0], x.Sum) or len(bracket.items) > 1:
                     self.called.add(head.name)
             case x.Transposed(x.Application(head, bracket)):

@@ -38,7 +38,7 @@ class Judge:
             vacuous = doubts.against_a_proof(self.trial, step, first.setting)
             if vacuous and self._is_condition(step):
                 return None
-            return unknown(vacuous, first.setting) if vacuous else first
+            return unknown(vacuous, first.setting) if vacuous else _with_scalars_noted(first)
         if not first.verdict.fault:
             return first
         if other := next(self._other_readings(step, first.setting), None):
@@ -148,12 +148,37 @@ class Judge:
             return None
         if first.fields[:3] != second.fields[:3] or first.name in ("sum", "product"):
             return None
-        link = Link(replace(left, syntax=first.body), "=", replace(right, syntax=second.body))
+        (body, measure), (other, other_measure) = _integrand(first), _integrand(second)
+        if measure != other_measure or (first.name == "integral" and not measure):
+            return None
+        link = Link(replace(left, syntax=body), "=", replace(right, syntax=other))
         inner = Trial(self.trial.scope, [link], self.trial.qualifiers)
         outcome = _attempt(inner, Step(link))
         if outcome.setting and outcome.verdict.accepted:
             return None if doubts.against_a_proof(inner, Step(link), outcome.setting) else outcome
         return None
+
+
+def _integrand(operator: x.Operator) -> tuple[x.Syntax, tuple[x.Syntax, ...]]:
+    """The body of an operator, and the dx at its end."""
+    factors = operator.body.factors if isinstance(operator.body, x.Product) else ()
+    if operator.name != "integral" or x.Symbol("d") not in factors[1:]:
+        return operator.body, ()
+    start = factors.index(x.Symbol("d"), 1)
+    return x.Product(factors[:start]), factors[start:]
+
+
+def _with_scalars_noted(outcome: Outcome) -> Outcome:
+    """AB = BA holds of scalars, which is what undeclared plain letters are."""
+    entities = outcome.setting.entities.values() if outcome.setting else ()
+    scalars = (e for e in entities if isinstance(e, Quantity) and not (e.axes or e.is_size))
+    capitals = sorted(
+        e.name for e in scalars if e.origin is Origin.INFERRED and e.name[0].isupper()
+    )
+    if len(capitals) > 1:
+        detail = f"{outcome.judgement.detail}; with {doubts.listing(capitals)} taken for scalars"
+        outcome.judgement = replace(outcome.judgement, detail=detail)
+    return outcome
 
 
 def _attempt(trial: Trial, step: Step, supposing: Supposing | None = None) -> Outcome:

@@ -1,5 +1,7 @@
 """∝ and + const: the ratio, or the difference, is the same at a second value of the variable."""
 
+from collections.abc import Sequence
+
 from everystep.checker import tree as t
 from everystep.checker.shapes import SCALAR
 from everystep.checker.tree import Expr
@@ -36,33 +38,42 @@ def attempt(trial: Trial, step: Step) -> Outcome:
             t.Relation("=", join((left.expr, moved[1])), join((moved[0], right.expr)))
         )
 
-    if stated := _stated(trial, trial.links[0].left.syntax):
-        return varying(stated)
     shared = _shared(trial, left.expr, right.expr)
-    if not shared:
+    main, given = _arguments(trial)
+    if not (main or shared):
         return unknown("the two sides share no variable: define the left side")
-    if (whole := varying(shared)).verdict.accepted or len(shared) == 1:
+    if not (whole := varying(main or shared)).verdict.fault:
         return whole
-    holding = [q.name for q in shared if not varying([q]).verdict.fault]
+    others = [q for q in (given + main if main else shared) if q in shared]
+    holding = [q.name for q in others if not varying([q]).verdict.fault]
     if not holding:
         return whole
     name = names.shown(holding[0])
     return unknown(f"it may hold in {listing(holding)}: name the variable, as in p({name}) ∝ …")
 
 
-def _stated(trial: Trial, first: Syntax | None) -> list[Quantity]:
-    """The chain starts with p(w | D), or its logarithm, so it is about w."""
-    while isinstance(first, x.Application) and first.head.stem in ("log", "ln"):
-        first = first.bracket.items[0]
-    if not isinstance(first, x.Application):
-        return []
-    if not (probability.is_probability(first.head) or overloads.definition_of(trial.c, first)):
-        return []
-    signs = first.bracket.separators
-    count = next((k + 1 for k, sign in enumerate(signs) if sign != ","), len(signs) + 1)
-    found = [names.find(trial.c, i) if isinstance(i, Symbol) else None for i in first.bracket.items]
-    whole = [f[0] for f in found[:count] if f and not f[1] and _can_vary(f[0])]
-    return whole if len(whole) == count else []
+def _arguments(trial: Trial) -> tuple[list[Quantity], list[Quantity]]:
+    """From p(w | D), a chain is about w, or else D; from two calls, about what they share."""
+    first = trial.links[0].left.syntax
+    calls = [node for node in (first.walk() if first else ()) if isinstance(node, x.Application)]
+    brackets = [
+        call.bracket
+        for call in calls
+        if probability.is_probability(call.head) or overloads.definition_of(trial.c, call)
+    ]
+    if not brackets:
+        return [], []
+    items, signs = brackets[0].items, brackets[0].separators
+    count = next((k + 1 for k, sign in enumerate(signs) if sign != ","), len(items))
+    main = (
+        [i for i in items if all(i in b.items for b in brackets)] if brackets[1:] else items[:count]
+    )
+    return _variables(trial, main), _variables(trial, [i for i in items if i not in main])
+
+
+def _variables(trial: Trial, items: Sequence[Syntax]) -> list[Quantity]:
+    found = (names.find(trial.c, item) for item in items if isinstance(item, Symbol))
+    return [one[0] for one in found if one and not one[1] and _can_vary(one[0])]
 
 
 def _shared(trial: Trial, left: Expr, right: Expr) -> list[Quantity]:

@@ -199,7 +199,7 @@ def _is_parameter(item: Syntax, literal: bool) -> bool:
     match item:
         case x.Comparison((Symbol(), given), ("=",)):
             return isinstance(given, Symbol) or x.constant(given) is not None
-        case x.Power(Symbol(), x.Number("2")):
+        case x.Power(Symbol(), x.Number("2")) | x.Operator("row", _, _, Symbol()):
             return True
     return isinstance(item, Symbol) or (literal and isinstance(item, x.Number))
 
