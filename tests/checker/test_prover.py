@@ -311,6 +311,16 @@ CASES = {
     "double angle": pair(cos(2 * a), 1 - 2 * sin(a) ** 2, 2 * cos(a)),
     "square orthogonal": pair((A * S * A.T) ** -1, A * S**-1 * A.T, S**-1, A.T * A == eye(n)),
     "tall orthogonal": claims(W.T * W == eye(n), W * W.T == eye(m), W.T * W == eye(n)),
+    "slope at a kink": pair(D(maximum(0, a), a), when(a > 0), when(a > 1)),
+    "slopes at kinks": pair(D(Sum(i, n, maximum(0, x[i])), x[j]), when(x[j] > 0), 1),
+    "soft threshold": pair(
+        sign(a) * maximum(absolute(a) - eta, 0),
+        cases(a - eta, a > eta, cases(0, absolute(a) <= eta, a + eta)),
+        cases(a - eta, a > eta, 0),
+    ),
+    "positive form": claims(x.T * S**-1 * x + y.T * S * y >= 0, x.T * S * y >= 0),
+    "norms": claims(norm(x + y) <= norm(x) + norm(y), norm(x + y) <= norm(x - y)),
+    "eigenvector": implies(A * x == a * S * x, S**-1 * A * x == a * x, A * x == a * x, True),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

@@ -8,19 +8,21 @@
 Each other module holds the rules for one kind of atom. Every rule keeps the value.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from everystep.checker import tree as t
 from everystep.checker.limits import PROOF_WORK
-from everystep.checker.prover import atoms, equations, facts, inequalities
+from everystep.checker.prover import atoms, equations, facts, inequalities, signs
 from everystep.checker.prover.assuming import Assumptions, check_subscripts
-from everystep.checker.prover.attempt import Unprovable, attempting, current
+from everystep.checker.prover.attempt import Unprovable, attempting
 from everystep.checker.prover.lowering import Lowering
 from everystep.checker.prover.normalising import Normaliser
+from everystep.checker.prover.polynomial import Poly
 from everystep.checker.prover.quoting import as_written
-from everystep.checker.theory import Theory
+from everystep.checker.theory import Definition, Theory
 from everystep.checker.verdicts import Budget, LimitReached, Malformed
 
 Goal = Callable[[Normaliser], bool]
@@ -67,20 +69,21 @@ class _Prover:
         shapes, sides = self.lowering.shapes, (relation.left, relation.right)
         if relation.operator == "=" and t.ZERO not in sides:
             rows, columns = shapes.compared(relation)
-            for matrix in dict.fromkeys(x for side in sides for x in _inverted_in(side)):
+            for matrix in dict.fromkeys(
+                x for side in sides for x in _inverted_in(side, self.theory)
+            ):
                 if shapes.of(matrix).columns == rows != t.ONE:
                     yield t.Relation("=", *(t.Mul((matrix, side)) for side in sides))
                 if shapes.of(matrix).rows == columns != t.ONE:
                     yield t.Relation("=", *(t.Mul((side, matrix)) for side in sides))
 
     def _implies(self, premise: t.Condition, conclusion: t.Condition) -> bool:
-        if isinstance(premise, t.Relation) and isinstance(conclusion, t.Relation):
-            given, wanted = map(self.lowering.difference, (premise, conclusion))
-            are_equations = premise.operator == conclusion.operator == "="
-            if are_equations and self._shows(
-                lambda n: equations.follows(n.poly(given), n.poly(wanted))
-            ):
-                return True
+        match premise, conclusion:
+            case t.Relation("=") as premise, t.Relation("=") as conclusion:
+                wanted = self.lowering.difference(conclusion)
+                for given in map(self.lowering.difference, self._equivalents(premise)):
+                    if self._shows(partial(_follows, given, wanted)):
+                        return True
         # With no index left in the conclusion, it may draw on the premise at every index.
         return self._shows(
             self._goal(conclusion), premise, bool(self.theory.free_indices(conclusion))
@@ -125,36 +128,59 @@ class _Prover:
 
     def _attempt(self, goal: Goal) -> bool:
         """If the goal fails as it stands, try again knowing that both sides are defined."""
-        conditions: dict[t.Condition, None] = {}
-        for _ in range(_MOST_ROUNDS):
+        conditions = dict.fromkeys(self._kinks())
+        for round_number in range(_MOST_ROUNDS):
             normaliser = Normaliser(self.theory, self.lowering.ranges)
             with suppress(Unprovable):
                 if goal(normaliser) and not normaliser.is_doubtful:
-                    conditions |= normaliser.side_conditions
-                    self.needed |= conditions | dict.fromkeys(self._kinks(normaliser))
+                    self.needed |= conditions | normaliser.side_conditions
                     return True
-            if not normaliser.where_defined:
+            learnt = normaliser.where_defined
+            if not round_number:
+                learnt = [*learnt, *self._away_from(conditions)]
+            if not learnt:
                 break
             conditions |= normaliser.side_conditions
-            for poly, possible in normaliser.where_defined:
-                bound = [x for x in poly.free if isinstance(x.fields[0], int)]
+            for poly, possible in learnt:
+                bound = [x for x in poly.free if x.fields[0] not in self.theory.names]
                 facts.add_fact(poly, possible, facts.for_all(bound))
-            current().memo.clear()
         return False
 
-    def _kinks(self, normaliser: Normaliser) -> Iterator[t.Condition]:
+    def _kinks(self) -> Iterator[t.Condition]:
         """The conditions for a derivative to exist, less those that plainly hold."""
         for condition in self.lowering.smooth_where:
             with suppress(Unprovable):
-                if not normaliser.truth(condition) - 1:
+                if not Normaliser(self.theory, self.lowering.ranges).truth(condition) - 1:
                     continue
             yield condition
 
+    def _away_from(self, kinks: Iterable[t.Condition]) -> Iterator[tuple[Poly, signs.Signs]]:
+        for kink in kinks:
+            with suppress(Unprovable):
+                assert isinstance(kink, t.Relation)
+                normaliser = Normaliser(self.theory, self.lowering.ranges)
+                gap = normaliser.poly(t.subtract(kink.left, kink.right))
+                # x_l ≠ x_j cannot hold for every l, so a bound index is allowed only in one entry.
+                is_plain = (
+                    isinstance(entry := gap.as_atom, atoms.Entry) and not entry.array.zero_diagonal
+                )
+                is_fixed = all(x.fields[0] in self.theory.names for x in gap.free)
+                if (is_plain or is_fixed) and not normaliser.side_conditions:
+                    yield gap, signs.NONZERO
 
-def _inverted_in(expr: t.Node) -> Iterator[t.Expr]:
+
+def _follows(given: t.Expr, wanted: t.Expr, normaliser: Normaliser) -> bool:
+    return equations.follows(normaliser.poly(given), normaliser.poly(wanted))
+
+
+def _inverted_in(expr: t.Node, theory: Theory) -> Iterator[t.Expr]:
     """Matrices that must be invertible for it to be defined."""
-    if isinstance(expr, t.Pow) and expr.exponent == t.MINUS_ONE:
-        yield expr.base
-    elif isinstance(expr, t.Add | t.Mul | t.Transpose):
-        for part in expr.children:
-            yield from _inverted_in(part)
+    match expr:
+        case t.Pow(matrix, t.MINUS_ONE):
+            yield matrix
+        case t.Add() | t.Mul() | t.Transpose():
+            for part in expr.children:
+                yield from _inverted_in(part, theory)
+        case t.Ref(name, ()) if isinstance(known := theory.names[name], Definition):
+            if not known.indices:
+                yield from _inverted_in(known.body, theory)

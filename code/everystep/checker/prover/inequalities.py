@@ -40,6 +40,7 @@ def _holds(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
         _term_by_term,
         _by_completing_a_square,
         _by_monotony,
+        _by_squaring,
     ):
         try:
             if method(goal, strict, given, depth - 1):
@@ -80,6 +81,14 @@ def _by_monotony(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
     return any(
         _holds(other, strict, given, min(depth, _SHALLOW)) for other in splitting.rescaled(goal)
     )
+
+
+def _by_squaring(goal: Poly, strict: bool, given: Given, depth: int) -> bool:
+    """a ≥ b follows from a ≥ 0 and a² ≥ b², which may be free of roots."""
+    if not any(isinstance(atom, a.Root) for atom in goal.atoms):
+        return False
+    gain = Poly({m: c for m, c in goal.terms.items() if -1 not in signs.signs(Poly({m: c}))})
+    return bool(gain) and _holds(gain**2 - (gain - goal) ** 2, strict, given, depth)
 
 
 def _by_completing_a_square(goal: Poly, strict: bool, given: Given, depth: int) -> bool:

@@ -92,24 +92,50 @@ def definiteness(matrix: a.Table) -> signs.Signs:
     return signs.plus(weights) if all(-1 not in weight for weight in weights) else signs.ANY
 
 
+def is_positive_form(total: a.Sum) -> bool:
+    """Whether it is xᵀAx or xᵀA⁻¹x, for a positive definite A."""
+    if len(total.variables) != 2 or total.variables[0].fields[1:] != total.variables[1].fields[1:]:
+        return False
+    (row, column), (summand,) = total.variables, total.body.terms
+    for atom, power in summand:
+        if isinstance(atom, a.Inverse) and atom.table.free.isdisjoint(total.variables):
+            is_whole = set(atom.indices) == {row.poly, column.poly}
+            is_definite = is_whole and definiteness(atom.table) == signs.POSITIVE
+        else:
+            is_definite = isinstance(atom, a.Entry) and _is_definite_entry(atom, row, column)
+        if is_definite and power == 1:
+            return _is_outer_square(
+                tuple(pair for pair in summand if pair[0] is not atom), row, column
+            )
+    return False
+
+
+def _is_definite_entry(entry: a.Entry, row: a.Variable, column: a.Variable) -> bool:
+    family, place = entry.indices[:-2], set(entry.indices[-2:])
+    is_one_matrix = all(index.free.isdisjoint((row, column)) for index in family)
+    return entry.array.positive_definite and is_one_matrix and place == {row.poly, column.poly}
+
+
+def _is_outer_square(monomial: Monomial, row: a.Variable, column: a.Variable) -> bool:
+    """Whether it is u(row) u(column)."""
+    left, right = map(term, sums.split(monomial, (row,)))
+    return column not in left.free and substitution.rename(left, [row], [column]) == right
+
+
 def _definiteness_of(monomial: Monomial, row: a.Variable, column: a.Variable) -> signs.Signs:
     """The signs of xᵀMx for x ≠ 0, if the term M is symmetric."""
     inside, outside = sums.split(monomial, (row, column))
     weight = signs.signs(term(outside))
     match inside:
-        case [(a.Entry(array, (*family, i, j)), 1)] if array.positive_definite:
-            is_whole = {i, j} == {row.poly, column.poly}
-            if is_whole and all(index.free.isdisjoint((row, column)) for index in family):
-                return weight
+        case [(a.Entry() as entry, 1)] if _is_definite_entry(entry, row, column):
+            return weight
         case [(a.Sum(_, body) as total, 1)] if {row, column} <= total.free:
             (summand,) = body.terms
             return signs.times(weight, _definiteness_of(summand, row, column), signs.NONNEGATIVE)
     delta = comparisons.is_zero(row.poly - column.poly).as_atom
     if delta is not None and delta in dict(inside):
         return signs.times(weight, signs.signs(term(dict(inside) | {delta: 0})))
-    left, right = sums.split(inside, (row,))
-    is_outer_square = substitution.rename(term(left), [row], [column]) == term(right)
-    if is_outer_square and column not in term(left).free:
+    if _is_outer_square(inside, row, column):
         return signs.times(weight, signs.NONNEGATIVE)
     return signs.ANY
 

@@ -128,7 +128,8 @@ def _by_kind(atom: Atom) -> Signs:
             return _OF_SPECIAL.get(name, ANY)
         case a.Sum(variables, body):
             empty = any(not is_positive(a.extent(variable)) for variable in variables)
-            return plus([signs(body)] * 2) | (NOUGHT if empty else Signs())
+            found = plus([signs(body)] * 2) | (NOUGHT if empty else Signs())
+            return found & NONNEGATIVE if matrices.is_positive_form(atom) else found
         case a.Product(table):
             return POSITIVE | signs(table.body)
         case a.Determinant(table):
