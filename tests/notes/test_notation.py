@@ -131,6 +131,19 @@ FUNCTIONS = [
     r"$b > 0$ $$ p(w) := e^{-w^2 / b} / b $$ $$ -\log p(w) = «¦-» w^2 / b + \text{const} $$",
     r"$G \in \mathbb{R}^{n \times n}$ $x \in \mathbb{R}^n$ $$ K := G'(G + I) $$ "
     r"$$ x'Kx = (Gx)'Gx «+¦-» x'Gx $$",
+    V + r"$h(\mathbf{x}) \in \{-1,1\}$ $$ h(\mathbf{x})^«2¦3» = 1 $$",
+    r"$g(u) \in (0,1)$ $$ g(a)^2 «<¦>» g(a) $$",
+    V + r"$\phi(\mathbf{x}) \in \mathbb{R}^n$ $$ \mathbf{y}^\top \phi(\mathbf{x}) "
+    r"= \phi(\mathbf{«x¦y»})^\top \mathbf{y} $$",
+    V + r"$$ \sum_{i=1}^n x^i y^i = \mathbf{x}^\top \mathbf{«y¦x»} $$",
+    r"$w^j \in \mathbb{R}$ $$ \partial_{w^k} \sum_{j=1}^d (w^j)^2 = «2¦» w^k $$",
+    r"$\mathbf{x}_i \in \mathbb{R}^d$ $$ \sum_j (x_i^{(j)})^2 = \|\mathbf{x}_i\|«^2¦» $$",
+    V + r"$p > 1$ $$ \|\mathbf{x}\|_p«^p¦» = \sum_i |x_i|^p $$",
+    r"$$ \sum_{k=0}^{T} \left(\begin{array}{c} T \\ k \end{array}\right) = «2¦3»^T $$",
+    r"$a \in \mathbb{R}$ $$ f_\theta(x) := \theta x^2 $$ $$ f_a(2) = «4¦2» a $$",
+    V + r"$$ E(\mathbf{x}) := \|\mathbf{x}\|^2 $$ "
+    r"$$ \nabla\nabla E(\mathbf{x}) = «2¦» \mathbf{I} $$",
+    r"$p_k > 0$ $$ r_k := 2p_k $$ $$ \sum_{j=1}^K r_j = «2¦» \sum_k p_k $$",
     r"$$ (a+1)^2 = a^2 + «2¦»a + \text{const} $$",
     r"$$ e^{a+1} \propto e^{«¦2»a} $$",
     r"$e \in \mathbb{R}$ $$ \ln e^2 = «2\ln|e|¦2» $$",

@@ -26,7 +26,8 @@ def environment(atom: Atom, grammar: Grammar) -> Syntax:
         raise Unread(f"the environment {atom.text} is not read here", atom.place)
     matrix = x.Matrix(tuple(tuple(map(grammar.expression, row)) for row in rows))
     delimiter = s.MATRICES.get(atom.text, "")
-    return x.Bracket(delimiter * 2, (matrix,)) if "|" in delimiter else matrix
+    pair = "()" if delimiter == "(" else delimiter * 2
+    return matrix if delimiter in ("", "[") else x.Bracket(pair, (matrix,))
 
 
 def _trimmed(cell: Atoms) -> Atoms:

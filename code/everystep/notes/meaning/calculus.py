@@ -15,6 +15,8 @@ def value(c: Context, node: Syntax) -> Value:
     match node:
         case x.Derivative(body, variable):
             return _derivative(c, body, variable)
+        case x.Gradient(x.Gradient(body, inner, 1), variable, 1) if inner == variable:
+            return _gradient(c, body, variable, 2)
         case x.Gradient(body, variable, order):
             return _gradient(c, body, variable, order)
         case x.Evaluated(body, values):

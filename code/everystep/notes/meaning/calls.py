@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from everystep.checker import tree as t
 from everystep.checker.shapes import SCALAR, Shape
-from everystep.checker.tree import ONE, Expr
+from everystep.checker.theory import Domain
+from everystep.checker.tree import ONE, ZERO, Expr
 from everystep.checker.verdicts import Malformed
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
@@ -15,11 +18,24 @@ from everystep.notes.meaning.scope import Formula, Key, Slot, Value
 
 INDICATORS = (r"\mathbb{I}", r"\mathbb{1}", r"\mathcal{I}", r"\delta", r"\chi", "I")
 
+# Any function into a domain is one of these after some real function.
+INTO: dict[Domain, Callable[[Expr], Expr]] = {
+    Domain.REAL: lambda u: u,
+    Domain.POSITIVE: lambda u: t.Apply("exp", (u,)),
+    Domain.NONNEGATIVE: lambda u: t.Apply("abs", (u,)),
+    Domain.UNIT: lambda u: t.Apply("sigmoid", (u,)),
+    Domain.CLOSED_UNIT: lambda u: t.Apply("min", (ONE, t.Apply("max", (ZERO, u)))),
+    Domain.BINARY: lambda u: t.Indicator(t.Relation(">", u, ZERO)),
+    Domain.SPIN: lambda u: t.Cases(((ONE, t.Relation(">", u, ZERO)),), t.MINUS_ONE),
+}
+
 
 def call(c: Context, node: x.Application) -> Value:
     head, bracket = node.head, node.bracket
     if candidate := overloads.chosen(c, node):
         return _defined(c, candidate, bracket)
+    if relabelled := _relabelled(c, node):
+        return relabelled
     _check_count(c, head, len(bracket.items))
     if functions.built_in(head):
         return functions.applied(c, head, bracket.items)
@@ -55,6 +71,24 @@ def position_of(c: Context, node: Syntax, parameter: Syntax) -> int | None:
     formula = overloads.definition_of(c, node) if isinstance(node, x.Application) else None
     written = [slot.written for slot in formula.slots] if formula else []
     return written.index(parameter) if parameter in written else None
+
+
+def _relabelled(c: Context, node: x.Application) -> Value | None:
+    """f_a(x), where the note defined f_θ(x) in terms of θ."""
+    head = node.head
+    label = c.scope.labels.get(head.bare) if len(head.lower) == 1 else None
+    original = x.Application(head.changed(lower=(label,)), node.bracket) if label else None
+    if not (label and original and (candidate := overloads.chosen(c, original))):
+        return None
+    quantity, indices = names.find(c, label) or (None, ())
+    if not quantity or indices or quantity.is_size or not x.letters(*head.lower):
+        return None
+    expr, shape = _defined(c, candidate, node.bracket)
+    if quantity.name not in c.scope.reach([candidate.formula.name]):
+        return None
+    if quantity.name in c.scope.reach(expr.free - {candidate.formula.name}):
+        raise Unread(f"{names.shown(label)} is both the subscript of a function and its argument")
+    return Value(t.At(expr, quantity.name, c.scalar(head.lower[0])), shape)
 
 
 def _check_count(c: Context, head: Symbol, given: int) -> None:
@@ -128,17 +162,22 @@ def _undefined(c: Context, head: Symbol, bracket: x.Bracket) -> Value:
             indices = () if variable.bold else names.customary(c, variable).indices
             arguments += [names.index_of(c, index) for index in indices]
         arguments.append(names.whole_value(c, overloads.value_of(item)).expr)
-    is_vector = head.bold or head.name in c.scope.survey.transposed_calls
-    if (head.primes and (len(arguments) != 1 or is_vector)) or names.rank_of(head) == 2:
+    domain, size = c.scope.function_values.get(name.key, (None, None))
+    is_vector = bool(size) if domain else head.bold or head.name in c.scope.survey.transposed_calls
+    if (head.primes and (len(arguments) != 1 or is_vector or domain)) or names.rank_of(head) == 2:
         raise Unread(f"define the function {names.shown(head)}")
     formula = _any_function(c, name.key, len(arguments) + is_vector, tuple(signature))
-    formula.positive = is_probability
-    names.notice(c, formula, (formula, tuple(arguments), head.primes))
+    formula.positive = is_probability and domain in (None, Domain.POSITIVE)
+    if domain is None:
+        names.notice(c, formula, (formula, tuple(arguments), head.primes))
+    into = INTO[Domain.REAL if domain is None or formula.positive else domain]
     if not is_vector:
-        return Value(t.Call(formula.name, tuple(arguments), head.primes))
+        return Value(into(t.Call(formula.name, tuple(arguments), head.primes)))
     if formula.shape == SCALAR:
-        formula.shape = Shape(c.sizes.fresh(), ONE)
-    return matrices.tabulated(c, formula.shape, lambda at: t.Call(formula.name, (*at, *arguments)))
+        formula.shape = Shape(size or c.sizes.fresh(), ONE)
+    return matrices.tabulated(
+        c, formula.shape, lambda at: into(t.Call(formula.name, (*at, *arguments)))
+    )
 
 
 def _any_function(c: Context, key: Key, count: int, signature: tuple[object, ...]) -> Formula:

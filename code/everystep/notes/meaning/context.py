@@ -128,9 +128,9 @@ class Context(ABC):
             return
         if self.scope.is_fixed(counter.high):
             low = counter.low if isinstance(counter.low, t.Num) else ONE
-            if (low, counter.high) in axis.extents:
-                axis.extents.remove((low, counter.high))
-            axis.extents.append((low, counter.high))
+            for linked in axis.reached():
+                others = (extent for extent in linked.extents if extent != (low, counter.high))
+                linked.extents = [*others, (low, counter.high)]
             self.ranges.fits.append(Fit(counter.high, axis, is_bound=True))
         for outer in map(t.Ref, sorted((counter.high.free & counters.keys()) - {counter.name})):
             if (shift := difference(counter.high, outer)) is not None and shift <= 0:

@@ -11,7 +11,8 @@ from everystep.checker.theory import Domain
 from everystep.checker.tree import ONE, Expr
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
-from everystep.notes.meaning import conditions, names, sets
+from everystep.notes.meaning import calls, conditions, functions, names, overloads, sets
+from everystep.notes.meaning.definitions.functions import has_parameters
 from everystep.notes.meaning.expressions import Translator
 from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Scope, Value
 from everystep.notes.meaning.survey import family_of
@@ -54,6 +55,8 @@ def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
         subject.items if isinstance(subject, x.Bracket) and subject.pair == "list" else [subject]
     )
     c = Translator(scope, members)
+    if all(isinstance(item, x.Application) for item in listed):
+        return all(_declare_values(c, item, space) for item in listed)
     symbols = [_symbol(item, space) for item in listed]
     if not all(symbols) or any(_is_claim(c, symbol, space) for symbol in symbols if symbol):
         return False
@@ -75,11 +78,28 @@ def _symbol(item: Syntax, space: Space) -> Symbol | None:
             return general
         case x.Power(Symbol() as base, x.Number("2")) if space.bounds == [(">", _ZERO)]:
             return base
-        case x.Power(Symbol() as base, exponent) if (
-            base.bold or base.lower
-        ) and space.sizes is not None:
-            return base.changed(upper=(exponent,)) if x.linear(exponent) else None
+        case x.Power(Symbol() as base, exponent) if space.sizes is not None and x.linear(exponent):
+            is_index = base.bold or base.lower or x.letter(exponent)
+            return base.changed(upper=(exponent,)) if is_index else None
     return item if isinstance(item, Symbol) else None
+
+
+def _declare_values(c: Translator, call: Syntax, space: Space) -> bool:
+    """h(x) ∈ {-1, 1} or φ(x) ∈ ℝ^d, of a function that has no definition."""
+    assert isinstance(call, x.Application)
+    head = call.head
+    if functions.built_in(head) or overloads.candidates(c, head) or names.find(c, head):
+        return False
+    domain = _DOMAINS.get(tuple(_numeric(space.bounds))) if space.bounds else space.domain
+    if domain not in calls.INTO or len(space.sizes or ()) > 1 or not has_parameters(call):
+        return False
+    size = c.size(space.sizes[0]) if space.sizes else None
+    c.scope.function_values[names.customary(c, head).key] = (domain, size)
+    return True
+
+
+def _numeric(bounds: list[Bound]) -> list[tuple[str, Fraction | None]]:
+    return [(sign, x.constant(limit)) for sign, limit in sorted(bounds, key=lambda b: b[0])]
 
 
 def _is_claim(c: Translator, symbol: Symbol, space: Space) -> bool:
@@ -228,7 +248,7 @@ def _is_same(c: Translator, found: tuple[Quantity, tuple[Syntax, ...]], symbol: 
 
 
 def _set_domain(c: Translator, quantity: Quantity, symbol: Symbol, space: Space) -> None:
-    bounds = [(sign, x.constant(limit)) for sign, limit in sorted(space.bounds, key=lambda b: b[0])]
+    bounds = _numeric(space.bounds)
     named = _DOMAINS.get(tuple(bounds))
     is_discrete = quantity.domain not in (Domain.REAL, *_DOMAINS.values())
     says_domain = bool(space.bounds) or space.domain is not Domain.REAL

@@ -196,11 +196,21 @@ class Translator(Context):
             return matrices.listed(self, bracket)
         if bracket.pair == "[]" and isinstance(first, x.Comparison | x.Logic):
             return Value(t.Indicator(self.condition(first)))
+        if bracket.pair == "()" and isinstance(first, x.Matrix) and self._is_binomial(first):
+            return self.value(x.call("binomial", first.rows[0][0], first.rows[1][0]))
         if bracket.pair in x.GROUPING:
             return self.value(first)
         if bracket.pair == "||" and (count := sets.count(self, first)):
             return Value(count)
         return self._enclosed(bracket.pair, self.value(first))
+
+    def _is_binomial(self, matrix: x.Matrix) -> bool:
+        """Two whole numbers, one over the other, that are not both literal."""
+        if list(map(len, matrix.rows)) != [1, 1] or any(
+            x.linear(r[0]) is None for r in matrix.rows
+        ):
+            return False
+        return any(names.letter_value(self, letter) for letter in sorted(x.letters(matrix)))
 
     def _enclosed(self, pair: str, inside: Value) -> Value:
         expr, shape = inside

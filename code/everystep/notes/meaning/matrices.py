@@ -149,6 +149,11 @@ def norm(c: Context, inside: Value, order: Syntax | None) -> Value:
         if order is not None:
             raise Unread("of the norms of a matrix only the Frobenius norm, with its F, is read")
         c.remarks.doubts.append("the norm of a matrix was taken for Frobenius's: write its F")
+    if order and x.letter(order) and written not in _NORMS and len(inside.shape.axes) == 1:
+        power, index = c.scalar(order), c.scope.fresh_name("i")
+        term = t.Pow(t.Apply("abs", (t.Entry(inside.expr, (t.Ref(index),)),)), power)
+        total = t.Reduce("sum", index, ONE, inside.shape.axes[0], term)
+        return Value(t.Pow(total, t.Div(ONE, power)))
     if written not in _NORMS and not (written.isdigit() and int(written)):
         raise Unread(f"the norm of order {written} is not read")
     return Value(t.Norm(inside.expr, _NORMS[written] if written in _NORMS else int(written)))

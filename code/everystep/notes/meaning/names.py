@@ -113,7 +113,18 @@ def find(c: Context, symbol: Symbol) -> tuple[Quantity, tuple[Syntax, ...]] | No
     for quantity, name in found:
         if name.key == usual.key or (name.indices and not symbol.bold and quantity.axes[-1].size):
             return quantity, name.indices
-    return None
+    return _entry_of_member(c, symbol)
+
+
+def _entry_of_member(c: Context, symbol: Symbol) -> tuple[Quantity, tuple[Syntax, ...]] | None:
+    """x_i^{(j)}, where the declared vectors are x_i."""
+    indices = symbol.lower + symbol.upper
+    family = c.scope.quantities.get(Key(symbol.name, True, len(symbol.lower)))
+    if symbol.bold or not (symbol.lower and symbol.upper and family):
+        return None
+    is_stated = family.origin is not Origin.INFERRED and len(family.axes) == len(indices)
+    is_entry = is_stated and all(map(_could_be_index, indices))
+    return (family, indices) if is_entry and not find(c, symbol.changed(upper=())) else None
 
 
 def _candidates(c: Context, key: Key) -> Iterator[Quantity]:

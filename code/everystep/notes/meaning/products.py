@@ -67,7 +67,10 @@ def is_call(c: Context, node: x.Application) -> bool:
         is_reused = quantity.plain and head.stem in _USUAL_FUNCTIONS and not quantity.axes
         is_name = isinstance(argument, Symbol)
         return (is_reused and is_name) or overloads.restates(c, quantity, bracket)
-    return head.is_word or head.stem == r"\mathbb{E}" or _looks_called(c, head, bracket)
+    is_declared = names.customary(c, head).key in c.scope.function_values
+    return (
+        head.is_word or is_declared or head.stem == r"\mathbb{E}" or _looks_called(c, head, bracket)
+    )
 
 
 def is_test(bracket: x.Bracket) -> bool:
@@ -111,9 +114,14 @@ def _is_raised_index(c: Context, base: Symbol, exponent: Syntax) -> bool:
     form = x.linear(exponent)
     if form is None or (set(form) <= {""} and form.get("", 0) not in (0, 1)):
         return False
-    if not (base.bold or base.lower):
-        return False
-    if names.rank_of(base) == 1 or _is_stated(c, base.changed(upper=(*base.upper, exponent))):
+    raised = base.changed(upper=(*base.upper, exponent))
+    if not (base.bold or base.lower):  # x^i, where there is a vector x and no number x
+        found = names.find(c, base)
+        is_number = base.name in c.bound or bool(
+            found and (found[0].is_size or _is_stated(c, base))
+        )
+        return bool(x.letter(exponent)) and not is_number and _is_stated(c, raised)
+    if names.rank_of(base) == 1 or _is_stated(c, raised):
         return True
     return not _is_stated(c, base) and bool(set(form) & c.scope.survey.raised)
 

@@ -173,6 +173,8 @@ class Scope:
         self.facts: list[Fact] = []
         self.letter_ranges: dict[str, tuple[Expr, Expr]] = {}  # as in "i = 1, …, n"
         self.recurrences: dict[Symbol, set[Symbol]] = {}  # the steps that each one relates
+        self.function_values: dict[Key, tuple[Domain, Expr | None]] = {}  # with a vector's length
+        self.labels: dict[Symbol, Symbol] = {}  # the θ of a defined f_θ(x)
         self.at_most: set[tuple[Expr, Expr]] = set()  # pairs of sizes, the smaller first
         self.lost: list[tuple[set[str] | None, str]] = []  # what was not read, and of which names
         self._spellings: dict[str, int] = dict.fromkeys(survey.scripts, 1)

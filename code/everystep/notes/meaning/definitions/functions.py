@@ -80,6 +80,8 @@ class FunctionDefinition(Definition):
                 namesakes[:] = [other for other in namesakes if other is not old]
             raise
         namesakes[:] = [other for other in namesakes if not self._replaces(other)] + [formula]
+        if len(self.head.lower) == 1 and isinstance(label := self.head.lower[0], Symbol):
+            self.scope.labels.update({} if name.indices else {self.head.bare: label})
         return formula
 
     def _used_before(self, key: Key) -> Formula | None:

@@ -121,6 +121,7 @@ class QuantityDefinition(Definition):
             shape = names.value_of(self.c, self.symbol).shape
             return matrices.by_entry(self.c, Value(ZERO, shape), lambda _: ZERO)
         is_tuple = isinstance(self.right, x.Bracket) and self.right.pair == "()"
+        is_tuple = is_tuple and not isinstance(x.unbracketed(self.right), x.Matrix)
         if is_tuple and value.shape.rows == ONE and isinstance(value.expr, t.Transpose | t.Grid):
             return matrices.transposed(value)
         return value
