@@ -32,6 +32,7 @@ TOPS = [
     "of_matrices",
     "reduction",
     "written_out",
+    "matrix_calculus",
 ]
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -252,7 +252,19 @@ class Generator:
         name = self.pick(reached)
         return ref(name, *(self.index(axis, scope) for axis in axes[name]))
 
+    def matrix_calculus(self, depth, scope):
+        """An entry of a gradient or a Jacobian, of something that surely holds the variable."""
+        matrix, x = ref(self.pick(MATRICES[N, N])), ref("x")
+        image, other = mul(matrix, x), self.matrix(N, ONE, depth, scope)
+        form = dot(other, image)
+        body = self.pick((form, t.Div(self.scalar(depth, scope), form), t.Trace(power(matrix, -1))))
+        by_matrix = t.Derivative(body, matrix, self.chance(4), not self.chance(4))
+        by_vector = t.Derivative(self.pick((image, t.Transpose(image))), x, self.chance(2))
+        return t.Entry(self.pick((by_matrix, by_vector)), (ref("i"), ref("j")))
+
     def derivative(self, depth, scope):
+        if self.chance(5) and scope.get("i") == N == scope.get("j"):
+            return self.matrix_calculus(depth, scope)
         body = self.scalar(depth + self.chance(2), scope)
         return t.Derivative(body, self.variable_of(body, scope), tied=not self.chance(5))
 
