@@ -161,9 +161,8 @@ class _Prover:
                 normaliser = Normaliser(self.theory, self.lowering.ranges)
                 gap = normaliser.poly(t.subtract(kink.left, kink.right))
                 # x_l ≠ x_j cannot hold for every l, so a bound index is allowed only in one entry.
-                is_plain = (
-                    isinstance(entry := gap.as_atom, atoms.Entry) and not entry.array.zero_diagonal
-                )
+                entry = gap.as_atom or (-gap).as_atom
+                is_plain = isinstance(entry, atoms.Entry) and not entry.array.zero_diagonal
                 is_fixed = all(x.fields[0] in self.theory.names for x in gap.free)
                 if (is_plain or is_fixed) and not normaliser.side_conditions:
                     yield gap, signs.NONZERO
