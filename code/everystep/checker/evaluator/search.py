@@ -22,11 +22,11 @@ from everystep.checker.theory import Array, Domain
 from everystep.checker.verdicts import Budget, LimitReached, Malformed
 
 # What each stage may spend, in operations. The first points of a stage may spend `AT_MOST`.
-SMALL_WORK = 50_000
-SPECIAL_WORK = 40_000
-ROUGH_WORK = 120_000
-LARGE_WORK = 70_000
-HUGE_WORK = 10_000
+SMALL_WORK = 150_000
+SPECIAL_WORK = 60_000
+ROUGH_WORK = 200_000
+LARGE_WORK = 150_000
+HUGE_WORK = 20_000
 HUNT_WORK = 50_000
 BRIEF_WORK = 10_000
 RESCUE_WORK = 500_000
