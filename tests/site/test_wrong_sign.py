@@ -1,4 +1,4 @@
-"""A sign flipped in the chapter on backpropagation is caught by nbval, by the build, and in the live page."""
+"""A flipped sign in backpropagation is caught by nbval, by the build, and in the live page."""
 
 import ast
 import shutil
