@@ -59,6 +59,7 @@ W, X = names.arrays("W X", m, n)
 (J,) = names.arrays("J", n, n, symmetric=True, zero_diagonal=True)
 (S,) = names.arrays("S", n, n, positive_definite=True)
 (R,) = names.arrays("R", m, n, domain="positive")
+(longer,) = names.arrays("longer", n + 1)
 t = name("t")
 
 f = names.function("f", [t], 1 / (1 + exp(-t)))
@@ -309,8 +310,8 @@ CASES = {
     ),
     "addition formula": pair(sin(2 * a - b), sin(2 * a) * cos(b) - cos(2 * a) * sin(b), sin(a)),
     "double angle": pair(cos(2 * a), 1 - 2 * sin(a) ** 2, 2 * cos(a)),
-    "square orthogonal": pair((A * S * A.T) ** -1, A * S**-1 * A.T, S**-1, A.T * A == eye(n)),
-    "tall orthogonal": claims(W.T * W == eye(n), W * W.T == eye(m), W.T * W == eye(n)),
+    "square orthogonal": pair((A * S * A.T) ** -1, A * S**-1 * A.T, S**-1, eye(n) == A.T * A),
+    "tall orthogonal": claims(eye(n) == W.T * W, eye(m) == W * W.T, eye(n) == W.T * W),
     "slope at a kink": pair(D(maximum(0, a), a), when(a > 0), when(a > 1)),
     "slopes at kinks": pair(D(Sum(i, n, maximum(0, x[i])), x[j]), when(x[j] > 0), 1),
     "soft threshold": pair(
@@ -321,6 +322,7 @@ CASES = {
     "positive form": claims(x.T * S**-1 * x + y.T * S * y >= 0, x.T * S * y >= 0),
     "norms": claims(norm(x + y) <= norm(x) + norm(y), norm(x + y) <= norm(x - y)),
     "eigenvector": implies(A * x == a * S * x, S**-1 * A * x == a * x, A * x == a * x, True),
+    "one more entry": pair(D(longer.T * longer, longer), 2 * longer, longer),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

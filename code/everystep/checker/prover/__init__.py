@@ -18,6 +18,7 @@ from everystep.checker.limits import PROOF_WORK
 from everystep.checker.prover import atoms, equations, facts, inequalities, signs
 from everystep.checker.prover.assuming import Assumptions, check_subscripts
 from everystep.checker.prover.attempt import Unprovable, attempting
+from everystep.checker.prover.calculus import times
 from everystep.checker.prover.lowering import Lowering
 from everystep.checker.prover.normalising import Normaliser
 from everystep.checker.prover.polynomial import Poly
@@ -56,32 +57,33 @@ class _Prover:
 
     def proves(self, claim: t.Claim) -> bool:
         if isinstance(claim, t.Relation):
-            return any(self._shows(self._goal(x)) for x in self._equivalents(claim))
+            return any(self._shows(self._goal(x)) for x in self._multiples(claim))
         directions = [(claim.premise, claim.conclusion), (claim.conclusion, claim.premise)]
         return all(self._implies(*pair) for pair in directions[: 1 + claim.both_ways])
 
     def side_conditions(self) -> tuple[t.Condition, ...]:
         return tuple(dict.fromkeys(as_written(x, self.lowering.written_as) for x in self.needed))
 
-    def _equivalents(self, relation: t.Relation) -> Iterator[t.Relation]:
-        """The relation; then, if it holds an inverse A⁻¹, both sides times A (as for Woodbury)."""
+    def _multiples(self, relation: t.Relation, under_sums: bool = False) -> Iterator[t.Relation]:
+        """The relation; then, if it holds an inverse A⁻¹, both sides times A (as for Woodbury).
+
+        Each is equivalent to it, unless the inverse stands under a sum that may be empty.
+        """
         yield relation
         shapes, sides = self.lowering.shapes, (relation.left, relation.right)
-        if relation.operator == "=" and t.ZERO not in sides:
-            rows, columns = shapes.compared(relation)
-            for matrix in dict.fromkeys(
-                x for side in sides for x in _inverted_in(side, self.theory)
-            ):
-                if shapes.of(matrix).columns == rows != t.ONE:
-                    yield t.Relation("=", *(t.Mul((matrix, side)) for side in sides))
-                if shapes.of(matrix).rows == columns != t.ONE:
-                    yield t.Relation("=", *(t.Mul((side, matrix)) for side in sides))
+        rows, columns = shapes.compared(relation)
+        found = (x for side in sides for x in _inverted_in(side, self.theory, under_sums))
+        for matrix in dict.fromkeys(found) if relation.operator == "=" else ():
+            if shapes.of(matrix).columns == rows != t.ONE:
+                yield t.Relation("=", *(times(matrix, side) for side in sides))
+            if shapes.of(matrix).rows == columns != t.ONE:
+                yield t.Relation("=", *(times(side, matrix) for side in sides))
 
     def _implies(self, premise: t.Condition, conclusion: t.Condition) -> bool:
         match premise, conclusion:
             case t.Relation("=") as premise, t.Relation("=") as conclusion:
                 wanted = self.lowering.difference(conclusion)
-                for given in map(self.lowering.difference, self._equivalents(premise)):
+                for given in map(self.lowering.difference, self._multiples(premise, True)):
                     if self._shows(partial(_follows, given, wanted)):
                         return True
         # With no index left in the conclusion, it may draw on the premise at every index.
@@ -172,14 +174,16 @@ def _follows(given: t.Expr, wanted: t.Expr, normaliser: Normaliser) -> bool:
     return equations.follows(normaliser.poly(given), normaliser.poly(wanted))
 
 
-def _inverted_in(expr: t.Node, theory: Theory) -> Iterator[t.Expr]:
+def _inverted_in(expr: t.Node, theory: Theory, under_sums: bool) -> Iterator[t.Expr]:
     """Matrices that must be invertible for it to be defined."""
     match expr:
         case t.Pow(matrix, t.MINUS_ONE):
             yield matrix
         case t.Add() | t.Mul() | t.Transpose():
             for part in expr.children:
-                yield from _inverted_in(part, theory)
-        case t.Ref(name, ()) if isinstance(known := theory.names[name], Definition):
+                yield from _inverted_in(part, theory, under_sums)
+        case t.Reduce("sum", index, _, _, body) if under_sums:
+            yield from (x for x in _inverted_in(body, theory, True) if index not in x.free)
+        case t.Ref(name, ()) if isinstance(known := theory.names.get(name), Definition):
             if not known.indices:
-                yield from _inverted_in(known.body, theory)
+                yield from _inverted_in(known.body, theory, under_sums)

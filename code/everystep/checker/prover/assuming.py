@@ -69,6 +69,8 @@ class Assumptions:
     def _commuted(self, condition: t.Condition) -> Iterator[t.Relation]:
         """For square matrices, AB = I gives BA = I."""
         match condition:
+            case t.Relation("=", t.Identity() as identity, t.Mul() as product):
+                yield from self._commuted(t.Relation("=", product, identity))
             case t.Relation("=", t.Mul((left, right)), t.Identity() as identity):
                 if len(set(map(self.lowering.shapes.of, (left, right, identity)))) == 1:
                     yield t.Relation("=", t.Mul((right, left)), identity)

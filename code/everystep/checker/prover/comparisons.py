@@ -80,12 +80,20 @@ def _sign_of(factor: Poly) -> Poly:
         return known
     if isinstance(factor.as_atom, a.Sign | a.Parity):
         return factor
-    offset = factor.constant_term
-    if integers.is_integer(factor) and 0 < abs(offset) <= _LARGEST_OFFSET:
-        step = 1 if offset > 0 else -1  # sgn(k + 1) = sgn k + [k = 0] + [k + 1 = 0]
-        nearer = factor - step
+    if integers.is_integer(factor) and (step := _towards_standard(factor)):
+        nearer = factor - step  # sgn(k + 1) = sgn k + [k = 0] + [k + 1 = 0]
         return sign(nearer) + (is_zero(nearer) + is_zero(factor)).scaled(step)
     return a.Sign(factor).poly
+
+
+def _towards_standard(whole: Poly) -> int:
+    """The step to take away: towards an end of its range if one is near, else to no offset."""
+    for side in (1, -1) if integers.is_linear(whole) else ():
+        least = integers.least_value(whole.scaled(side))
+        if least is not None and least.constant_term >= -_LARGEST_OFFSET:
+            return -side
+    offset = whole.constant_term
+    return 0 if not 0 < abs(offset) <= _LARGEST_OFFSET else 1 if offset > 0 else -1
 
 
 def by_cases(function: Callable[[Poly], Poly], poly: Poly) -> Poly | None:

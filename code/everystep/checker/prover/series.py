@@ -107,7 +107,10 @@ def closed_form(index: a.Variable, monomial: Monomial) -> Poly | None:
 
 def _whole_series(index: a.Integer, monomial: Monomial) -> Poly | None:
     size = a.extent(index)
-    if size.is_constant and size.constant_term <= _MOST_WRITTEN_OUT:
+    is_standard = (
+        size.constant_term > _MOST_WRITTEN_OUT if size.is_constant else not size.constant_term
+    )
+    if not is_standard:
         return _over_range(index, term(monomial), constant(1), size, constant(0))
     return _partial_sum(index, monomial, size)
 
