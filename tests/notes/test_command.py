@@ -153,3 +153,18 @@ def test_a_terminal_gets_a_progress_bar_and_colour_unless_refused(capsys, monkey
     printed = capsys.readouterr()
     assert "0%|" in printed.err
     assert ("\x1b[1;31mrefuted" in printed.out) == (not no_color)
+
+
+def test_many_files_side_by_side_give_what_each_gives_alone(tmp_path, capsys):
+    files = []
+    for number in range(3):
+        for name, text in NOTES.items():
+            files.append(f"{number}-{name}")
+            (tmp_path / files[-1]).write_text(text)
+    alone = []
+    for file in files:
+        check(f"--json {file}")
+        alone += json.loads(capsys.readouterr().out)["steps"]
+    run = subprocess.run([*COMMAND, "--json", *files, "gone.md"], capture_output=True, text=True)
+    assert json.loads(run.stdout)["steps"] == alone
+    assert run.returncode == 2 and "gone.md" in run.stderr

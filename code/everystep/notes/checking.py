@@ -1,10 +1,13 @@
-"""One run of `everystep check`: each file in turn, then the reports."""
+"""One run of `everystep check`: the files, then the reports."""
 
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from signal import SIG_DFL, SIGINT, signal
 
 from tqdm import tqdm
 
@@ -19,6 +22,7 @@ from everystep.notes.reports.wording import file_name, inert
 from everystep.notes.streams import say
 
 _BAR = "{percentage:3.0f}%|{bar:20}| {elapsed} {desc}"
+_FILES_PER_WORKER = 4  # fewer do not repay starting a process
 
 
 def check(args: Namespace) -> int:
@@ -87,12 +91,35 @@ def _checked(outcomes: list[Outcome]) -> Iterator[Outcome]:
     """Fill in each outcome, under a progress bar that is cleared whenever one is ready."""
     hidden = not streams.is_terminal(sys.stderr) or os.getenv("TERM") == "dumb"
     with tqdm(total=len(outcomes), bar_format=_BAR, disable=hidden, leave=False, miniters=0) as bar:
+        elsewhere = _side_by_side(outcomes)
         for done, outcome in enumerate(outcomes):
-            for line, share in _fill(outcome):
+            if filled := next(elsewhere, None):
+                outcome.findings, outcome.error = filled.findings, filled.error
+            for line, share in [(1, 1.0)] if filled else _fill(outcome):
                 bar.set_description_str(f"{file_name(outcome)}:{line}", refresh=False)
                 bar.update(done + share - bar.n)
             bar.clear()
             yield outcome
+
+
+def _side_by_side(outcomes: list[Outcome]) -> Iterator[Outcome]:
+    """The outcomes in order, from one process per core. The caller does any that do not come."""
+    workers = min(os.cpu_count() or 1, len(outcomes) // _FILES_PER_WORKER)
+    if workers < 2 or any(outcome.name == STANDARD_INPUT for outcome in outcomes):
+        return
+    with suppress(OSError, NotImplementedError, BrokenExecutor, RecursionError):
+        # Ctrl-C reaches the workers too, and should end them without a traceback.
+        pool = ProcessPoolExecutor(workers, initializer=signal, initargs=(SIGINT, SIG_DFL))
+        try:
+            yield from pool.map(_filled, outcomes)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _filled(outcome: Outcome) -> Outcome:
+    for _ in _fill(outcome):
+        pass
+    return outcome
 
 
 def _fill(outcome: Outcome) -> Iterator[tuple[int, float]]:
