@@ -7,8 +7,14 @@ from pathlib import Path
 
 import yaml
 
-from everystep.book.site.files import BookError, digest, digest_files, files_under, write_whole
-from everystep.book.site.running import software_digest
+from everystep.book.site.files import (
+    BookError,
+    digest,
+    digest_files,
+    files_under,
+    software_digest,
+    write_whole,
+)
 
 STAMP = ".built-from"
 SETTINGS = ("_config.yml", "_toc.yml")

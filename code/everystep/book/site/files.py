@@ -3,9 +3,13 @@
 import hashlib
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterable
+from importlib import metadata
 from pathlib import Path
+
+import everystep
 
 
 class BookError(Exception):
@@ -43,6 +47,15 @@ def digest(*parts: str | bytes) -> str:
 def digest_files(paths: Iterable[Path], root: Path) -> str:
     """One hash of the files' contents and of their names below root."""
     return digest(*(digest(p.relative_to(root).as_posix(), p.read_bytes()) for p in paths))
+
+
+def software_digest() -> str:
+    """A hash of this package's files, and of the versions of Python and every library."""
+    package = Path(everystep.__file__).parent
+    # `python -m` puts the working folder on the path, which holds no library.
+    places = [entry for entry in sys.path if entry not in ("", os.getcwd())]
+    libraries = {f"{d.name}=={d.version}" for d in metadata.distributions(path=places)}
+    return digest(digest_files(files_under(package), package), sys.version, *sorted(libraries))
 
 
 def files_under(folder: Path) -> list[Path]:

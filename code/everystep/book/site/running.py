@@ -7,31 +7,26 @@ The outputs that a notebook was saved with are never read.
 
 import json
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import metadata
 from pathlib import Path
 
 import nbformat
 
-import everystep
 from everystep.book.site import kernel, notebooks
-from everystep.book.site.files import BookError, digest, digest_files, files_under, write_whole
+from everystep.book.site.files import (
+    BookError,
+    digest,
+    digest_files,
+    files_under,
+    software_digest,
+    write_whole,
+)
 from everystep.book.site.notebooks import Notebook
 
 Outputs = list[list[kernel.Output]]
-
-
-def software_digest() -> str:
-    """A hash of this package's files, and of the versions of Python and every library."""
-    package = Path(everystep.__file__).parent
-    # `python -m` puts the working folder on the path, which holds no library.
-    places = [entry for entry in sys.path if entry not in ("", os.getcwd())]
-    libraries = {f"{d.name}=={d.version}" for d in metadata.distributions(path=places)}
-    return digest(digest_files(files_under(package), package), sys.version, *sorted(libraries))
 
 
 def run_notebooks(
