@@ -95,6 +95,7 @@ def test_malformed_whatever_else_is_undeclared(note, reason):
         (r"$$E[a^2] = E[a]^2$$", "distribution"),
         (r"$$d(xy) = x \, dy$$", "differential"),
         (r"$$\int x \, dy = \int y \, dx$$", "integral"),
+        (r"$$y \ln x = \ln xy$$", "add brackets"),
         (r"$$\foo{a} = a$$", r"\foo"),
         (r"$$(a + b = a$$", "never closed"),
         (r"$$2\mathbb{E}[X] = \mathbb{E}[X]$$", "distribution"),

@@ -59,6 +59,10 @@ def split(atoms: Atoms, is_separator: Callable[[Atom], bool]) -> tuple[list[Atom
     return [tuple(stretch) for stretch in stretches], separators
 
 
+def mentions(atom: Atom, letters: set[str]) -> bool:
+    return atom.text in letters or any(mentions(a, letters) for part in atom.parts for a in part)
+
+
 def cells(atoms: Atoms) -> list[list[Atoms]]:
     """The cells of an environment, row by row; empty rows are left out."""
     rows, _ = split(atoms, lambda atom: atom.is_sign("\\\\"))

@@ -30,6 +30,7 @@ class Member:
     syntax: Syntax | None = None
     problem: str = ""
     others: tuple[Syntax, ...] = ()  # the less usual ways to read it
+    strained: tuple[Syntax, ...] = ()  # those of them that may excuse a step, but prove none
 
 
 @dataclass(eq=False)
@@ -113,31 +114,30 @@ def _is_latin(atom: Atom) -> bool:
 
 
 def _member(atoms: Atoms, place: Place) -> Member:
-    member = Member(tex(atoms), place)
+    member, usual = Member(tex(atoms), place), Grammar()
     try:
-        member.syntax, choices = _read(atoms, frozenset())
+        member.syntax = _read(atoms, usual)
     except Unread as error:
         member.problem = str(error) if "(line" in str(error) else f"{error} ({place})"
         return member
-    flips = [frozenset({k}) for k in range(min(choices, 4))]
-    others = []
-    for flipped in flips + [frozenset(range(choices))] * (choices > 1):
+    flips = [frozenset({k}) for k in range(min(usual.choices, 4))]
+    for grammar in map(Grammar, flips + [frozenset(range(usual.choices))] * (usual.choices > 1)):
         with suppress(Unread):
-            others.append(_read(atoms, flipped)[0])
-    member.others = tuple(other for other in dict.fromkeys(others) if other != member.syntax)
+            if (other := _read(atoms, grammar)) not in (member.syntax, *member.others):
+                member.others += (other,)
+                member.strained += (other,) * grammar.is_strained
     return member
 
 
-def _read(atoms: Atoms, flipped: frozenset[int]) -> tuple[Syntax, int]:
+def _read(atoms: Atoms, grammar: Grammar) -> Syntax:
     """A list, such as `a, b` before ∈, is a bracket without delimiters."""
-    grammar = Grammar(flipped)
     is_list = any(atom.is_sign(",") for atom in atoms)
     syntax = x.Bracket("list", *grammar.listed(atoms)) if is_list else grammar.expression(atoms)
     level: list[Node] = [syntax]
     for _ in range(2 * limits.NESTING):  # a/b/c/… nests with no bracket to show it
         level = [child for node in level for child in node.children]
         if not level:
-            return filled_in(syntax), grammar.choices
+            return filled_in(syntax)
     raise too_deep(atoms[0].place)
 
 
@@ -149,13 +149,23 @@ def _arranged(read: list[tuple[Chain, Run]]) -> list[Chain]:
         trailing = main is not None and run.separator is not None
         if main and trailing and chain.role == "where":
             chains.insert(chains.index(main), chain)
-        elif main and trailing and (chain.role == "if" or _is_about_indices(chain, main)):
+        elif main and trailing and (chain.role == "if" or _qualifies(chain, main)):
             main.qualifiers.append(_opened(chain))
         elif chain.relations and not (trailing and chain.role == "note"):
             chains.append(main := chain)
         elif len(read) == 1:
             chains.append(chain)
     return chains
+
+
+def _qualifies(chain: Chain, main: Chain) -> bool:
+    """`x ≥ 0` after an equation in x, or a remark on its indices."""
+    match [member.syntax for member in _opened(chain).members], _opened(chain).relations:
+        case [x.Symbol() as name, x.Number()], ["<" | ">" | r"\le" | r"\ge"] if (
+            "=" in main.relations
+        ):
+            return any(name in x.symbols(member.syntax) for member in main.members if member.syntax)
+    return _is_about_indices(chain, main)
 
 
 def _is_about_indices(chain: Chain, main: Chain) -> bool:

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from everystep.checker import limits
 from everystep.notes.latex import scripts, tables
 from everystep.notes.latex import spellings as s
 from everystep.notes.latex import syntax as x
-from everystep.notes.latex.atoms import Atom, Atoms, Sort, split, tex
+from everystep.notes.latex.atoms import Atom, Atoms, Sort, mentions, split, tex
 from everystep.notes.latex.differentials import Differential, differential, is_differential
 from everystep.notes.latex.syntax import Syntax
 from everystep.notes.latex.tokens import Unread, too_deep
@@ -31,11 +31,14 @@ class Grammar:
     flipped: frozenset[int] = frozenset()
     choices: int = field(default=0, init=False)
     depth: int = field(default=0, init=False)
+    is_strained: bool = field(default=False, init=False)
 
-    def choose(self) -> bool:
-        """Whether to take the unusual reading at the next choice."""
+    def choose(self, fair: bool = True) -> bool:
+        """Whether to take the unusual reading at the next choice. A fair one is in the books."""
         self.choices += 1
-        return self.choices - 1 in self.flipped
+        flips = self.choices - 1 in self.flipped
+        self.is_strained |= flips and not fair
+        return flips
 
     def condition(self, atoms: Atoms) -> Syntax:
         """An expression, or relations between expressions."""
@@ -153,9 +156,9 @@ class _Reader:
         numeric = isinstance(first, x.Number) and isinstance(numerator, x.Number)
         return self.juxtaposed(first, usually=not numeric and not isinstance(first, x.Bracket))
 
-    def juxtaposed(self, first: Syntax, usually: bool) -> Syntax:
+    def juxtaposed(self, first: Syntax, usually: bool, fair: bool = True) -> Syntax:
         """The first factor, or all of the simple ones that follow it closely."""
-        if not self.starts_simple_factor() or usually == self.grammar.choose():
+        if not self.starts_simple_factor() or usually == self.grammar.choose(fair):
             return first
         factors = [first]
         while self.starts_simple_factor():
@@ -223,8 +226,10 @@ class _Reader:
     def number(self) -> Syntax:
         first = self.take()
         digits = first.text
-        while self.next and (
-            self.next.sort is Sort.DIGIT or (self.sees(".") and "." not in digits)
+        while (
+            self.next
+            and not (first.bold or self.next.bold)
+            and (self.next.sort is Sort.DIGIT or (self.sees(".") and "." not in digits))
         ):
             digits += self.take().text
         if len(digits) > limits.DIGITS_WRITTEN:
@@ -256,7 +261,7 @@ class _Reader:
         if atom.sort is Sort.WORD and atom.text in s.OPERATOR_WORDS:
             if self.next and self.next.is_script:
                 return self.operator(atom.text)
-        elif atom.text == r"\mathbb{E}" and self.next and self.next.text == "_":
+        elif self.next and self.next.text == "_" and _is_expectation(atom, self.next):
             return self.operator("expectation")
         symbol = x.Symbol(atom.text, atom.bold)
         if atom.sort is Sort.WORD and atom.text.lower() in s.FUNCTION_WORDS:
@@ -292,7 +297,9 @@ class _Reader:
                 sorts = [atom.sort for atom in self.atoms[start:]]
                 self.at = start + sorts.index(Sort.BRACKET)
                 return call.head
-        argument = self.juxtaposed(first, usually=not _is_closed(first))
+        before_bracket = self.next is not None and self.next.sort is Sort.BRACKET
+        fair = before_bracket or isinstance(first, x.Application) or _is_closed(first)
+        argument = self.juxtaposed(first, not _is_closed(first), fair)
         if self.sees("/") and self.grammar.choose():
             self.take()
             return x.Quotient(argument, self.factor())
@@ -319,7 +326,7 @@ class _Reader:
         if atom.text == r"\binom":
             return x.call("binomial", *map(expression, atom.parts))
         if (found := differential(atom, expression)) is not None:
-            return found.of(found.body or self.operand(usually_all=True))
+            return found.of(found.body or self.operand(found.variables, usually_all=True))
         return x.Quotient(*map(expression, atom.parts))
 
     def gradient(self, sign: Atom) -> Syntax:
@@ -329,29 +336,34 @@ class _Reader:
         if len(below) > 1 or order not in (1, 2):
             raise Unread("this derivative is not read", sign.place)
         if sign.text == r"\nabla":
-            body = self.operand(usually_all=False)
+            body = self.operand(below, usually_all=False)
             if isinstance(body, x.Transposed) and isinstance(body.base, x.Application | x.Symbol):
                 return x.Transposed(x.Gradient(body.base, next(iter(below), None), int(order)))
             return x.Gradient(body, below[0] if below else None, int(order))
         if below:
-            return Differential(None, below * int(order)).of(self.operand(usually_all=False))
+            return Differential(None, below * int(order)).of(self.operand(below, usually_all=False))
         body = self.factor()
         if order != 1 or [a.text for a in self.atoms[self.at :][:2]] != ["/", r"\partial"]:
             raise Unread("a lone ∂ is not read", sign.place)
         self.at += 2
         return x.Derivative(body, self.factor())
 
-    def operand(self, usually_all: bool) -> Syntax:
+    def operand(self, variables: Sequence[Syntax], usually_all: bool) -> Syntax:
         """What a derivative acts on: the next factor, or the rest of the term."""
-        start = self.at
-        first = self.signed_factor()
+        start, first = self.at, self.signed_factor()
         if not (self.starts_factor() or self.sees(*_TIMES, "/")):
             return first
-        named = isinstance(first, x.Application | x.Symbol) or (
-            isinstance(first, x.Transposed) and isinstance(first.base, x.Application)
-        )
-        closed = isinstance(first, x.Bracket | x.Application) and self.sees(*_TIMES)
-        if (not closed and (usually_all or not named)) == self.grammar.choose():
+        core = first.base if isinstance(first, x.Transposed) else first
+        is_name = isinstance(first, x.Symbol) and not first.bold and first not in variables
+        is_named = is_name or (isinstance(core, x.Application) and core.bracket.pair != "")
+        is_closed = isinstance(first, x.Bracket | x.Application) and self.sees(*_TIMES)
+        if is_closed or (is_named and not usually_all):
+            stops = not self.grammar.choose()
+        else:  # it never stops short of its own variable: that would hide a lost product rule
+            names = {symbol.stem for variable in variables for symbol in x.symbols(variable)}
+            rest = takewhile(lambda atom: not atom.is_sign("+", "-"), self.atoms[self.at :])
+            stops = not any(mentions(a, names) for a in rest) and self.grammar.choose(fair=False)
+        if stops:
             return first
         self.at = start
         return self.signed()
@@ -395,3 +407,8 @@ def _product(factors: Sequence[Syntax]) -> Syntax:
 def _is_closed(node: Syntax) -> bool:
     """Whether it looks like a whole argument: a fraction, a call, or something in bars."""
     return isinstance(node, x.Quotient | x.Bracket | x.Operator)
+
+
+def _is_expectation(letter: Atom, subscript: Atom) -> bool:
+    is_drawn = any(atom.is_sign(r"\sim") for atom in subscript.parts[0])
+    return letter.text == r"\mathbb{E}" or (letter.text == "E" and is_drawn)

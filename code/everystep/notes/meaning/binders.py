@@ -56,6 +56,9 @@ def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> V
         return _over_index(c, node, variable, inside)
     if node.name == "sum" and (states := _states(c, variable)):
         return _over_states(c, variable, *states, inside)
+    if node.name == "product" and (states := _states(c, variable)):  # of positive factors
+        logarithms = _over_states(c, variable, *states, lambda: _logarithm(inside()))
+        return Value(t.Apply("exp", (logarithms.expr,)))
     in_scripts = x.script_letters(node.body)
     if symbol.is_plain and (symbol.name in in_scripts or _counts(c, symbol.name)):
         return _over_index(c, node, variable, inside)
@@ -65,6 +68,10 @@ def _bind(c: Context, node: x.Operator, variable: Variable, inside: Inside) -> V
     if node.name in ("max", "min") and not group:
         raise Unread(f"a {node.name} over a real variable is not read")
     return _over_values(c, node, variable, inside)
+
+
+def _logarithm(value: Value) -> Value:
+    return Value(t.Apply("log", (value.expr,)), value.shape)
 
 
 def _counts(c: Context, letter: str) -> bool:

@@ -12,7 +12,15 @@ from everystep.checker.verdicts import Malformed
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.latex.tokens import Unread
-from everystep.notes.meaning import functions, matrices, names, overloads, probability, products
+from everystep.notes.meaning import (
+    conditions,
+    functions,
+    matrices,
+    names,
+    overloads,
+    probability,
+    products,
+)
 from everystep.notes.meaning.context import Context
 from everystep.notes.meaning.scope import Formula, Key, Slot, Value
 
@@ -40,7 +48,7 @@ def call(c: Context, node: x.Application) -> Value:
     if functions.built_in(head):
         return functions.applied(c, head, bracket.items)
     if head.name in INDICATORS and products.is_test(bracket):
-        return Value(t.Indicator(c.condition(bracket.items[0])))
+        return conditions.indicator(c, bracket.items[0])
     if probability.is_divergence(head, bracket):
         return c.value(probability.divergence(c, bracket))
     is_mean = head.stem == r"\mathbb{E}" or (head.stem, bracket.pair) == ("E", "[]")

@@ -40,6 +40,22 @@ def condition(c: Context, node: Syntax) -> t.Condition:
     raise Unread(f"{x.written(node)} is not read as a condition")
 
 
+def indicator(c: Context, node: Syntax) -> Value:
+    """An inequality between vectors gives a vector of indicators."""
+    match x.unbracketed(node):
+        case x.Comparison((first, second), ("<" | ">" | r"\le" | r"\ge" as sign,)):
+            left, right = c.value(first), c.value(second)
+            if (shape := right.shape if left.shape == SCALAR else left.shape) != SCALAR:
+                c.sizes.unify_shapes(left.shape, right.shape)
+
+                def test(at: tuple[t.Expr, ...]) -> t.Expr:
+                    sides = (e if s == SCALAR else t.Entry(e, at) for e, s in (left, right))
+                    return t.Indicator(t.Relation(OPERATORS[sign], next(sides), next(sides)))
+
+                return matrices.tabulated(c, shape, test)
+    return Value(t.Indicator(condition(c, node)))
+
+
 def all_of(parts: list[t.Condition]) -> t.Condition:
     return parts[0] if len(parts) == 1 else t.And(tuple(parts))
 
@@ -62,6 +78,8 @@ def piecewise(c: Context, node: x.Piecewise) -> Value:
         c.sizes.unify_shapes(shape, value.shape)
         if test is None:
             return Value(t.Cases(tuple(branches), value.expr) if branches else value.expr, shape)
+        if indicator(c, test).shape != SCALAR:
+            raise Unread("cases that compare vectors are not read: write them for one entry")
         branches.append((value.expr, condition(c, test)))
     if _covers_all([test for _, test in branches]):
         return Value(t.Cases(tuple(branches[:-1]), branches[-1][0]), shape)

@@ -14,7 +14,7 @@ from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.meaning import calls, conditions, functions, names, overloads, sets
 from everystep.notes.meaning.definitions.functions import has_parameters
 from everystep.notes.meaning.expressions import Translator
-from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Scope, Value
+from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Ranges, Scope, Value
 from everystep.notes.meaning.survey import family_of
 
 _REALS = (r"\mathbb{R}", "R", r"\mathcal{R}")
@@ -49,7 +49,7 @@ class Space:
 def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
     """Record a declaration; False if this is none."""
     if not (parsed := _parse(members, relations)):
-        return False
+        return _order_sizes(scope, members, relations)
     subject, space = parsed
     listed = (
         subject.items if isinstance(subject, x.Bracket) and subject.pair == "list" else [subject]
@@ -62,6 +62,18 @@ def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
         return False
     for symbol in filter(None, symbols):
         _declare(Translator(scope, members), symbol, space)
+    return True
+
+
+def _order_sizes(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
+    """m ≥ d, of two declared whole numbers. It replaces what was said of that pair."""
+    known = [scope.quantities.get(Key(x.letter(member) or "")) for member in members]
+    sizes = [t.Ref(q.name) for q in known if q and q.is_size and q.origin is Origin.DECLARED]
+    if len(set(sizes)) != 2 or len(relations) != 1 or relations[0] not in _MIRRORED:
+        return False
+    order = t.Relation(conditions.OPERATORS[relations[0]], sizes[0], sizes[1])
+    scope.facts = [fact for fact in scope.facts if set(fact.condition.children) != set(sizes)]
+    scope.facts.append(Fact(order, Ranges()))
     return True
 
 
@@ -251,7 +263,9 @@ def _set_domain(c: Translator, quantity: Quantity, symbol: Symbol, space: Space)
     bounds = _numeric(space.bounds)
     named = _DOMAINS.get(tuple(bounds))
     is_discrete = quantity.domain not in (Domain.REAL, *_DOMAINS.values())
-    says_domain = bool(space.bounds) or space.domain is not Domain.REAL
+    starts_afresh = space.sizes is not None and quantity.passage < c.scope.passage
+    says_domain = bool(space.bounds) or space.domain is not Domain.REAL or starts_afresh
+    quantity.passage = c.scope.passage
     only_adds = (space.sizes is None and is_discrete) or _narrows(quantity, bounds, space)
     if says_domain and not only_adds:
         c.scope.facts = [fact for fact in c.scope.facts if fact.owner is not quantity]

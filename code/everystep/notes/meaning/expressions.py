@@ -111,11 +111,11 @@ class Translator(Context):
                 return Value(t.Apply("exp", (ONE,)))
             case r"\pi", () if symbol.is_plain:
                 return Value(t.Pi())
-            case r"\delta", (row, column) if not symbol.bold:
+            case r"\delta" | "I", (row, column) if not symbol.bold:
                 indices = names.index_of(self, row), names.index_of(self, column)
                 return Value(t.Indicator(t.Relation("=", *indices)))
             case name, (x.Comparison() as test,) if name in calls.INDICATORS:
-                return Value(t.Indicator(self.condition(test)))
+                return conditions.indicator(self, test)
             case "I" | r"\mathbb{I}", _ if self._is_identity(symbol):
                 return matrices.identity(self, symbol.lower)
             case r"\mathbb{1}", _:
@@ -160,7 +160,7 @@ class Translator(Context):
     def _quotient(self, above: Value, below: Value) -> Value:
         if isinstance(above.expr, t.Num) and isinstance(below.expr, t.Num) and below.expr != ZERO:
             return Value(t.Num(above.expr.value / below.expr.value))
-        if self.entrywise and below.shape != SCALAR:
+        if below.shape != SCALAR and (self.entrywise or isinstance(below.expr, t.Table)):
             return matrices.divided(self, above, below)
         return Value(t.Div(above.expr, below.expr), above.shape)
 
@@ -176,7 +176,7 @@ class Translator(Context):
             self.sizes.unify(*shape)
             if not isinstance(power, t.Num) or power.value.denominator != 1:
                 raise Unread("only whole powers of a matrix are read")
-        elif shape != SCALAR and (self.entrywise or is_root or isinstance(base, x.Application)):
+        elif shape != SCALAR and (self.entrywise or power != t.MINUS_ONE):
             return matrices.by_entry(self, Value(expr, shape), lambda entry: t.Pow(entry, power))
         return Value(t.Pow(expr, power), shape)
 
@@ -195,7 +195,7 @@ class Translator(Context):
         if len(bracket.items) > 1:
             return matrices.listed(self, bracket)
         if bracket.pair == "[]" and isinstance(first, x.Comparison | x.Logic):
-            return Value(t.Indicator(self.condition(first)))
+            return conditions.indicator(self, first)
         if bracket.pair == "()" and isinstance(first, x.Matrix) and self._is_binomial(first):
             return self.value(x.call("binomial", first.rows[0][0], first.rows[1][0]))
         if bracket.pair in x.GROUPING:

@@ -124,7 +124,9 @@ def _diagonal(c: Context, arguments: tuple[Syntax, ...]) -> Value:
 
 def _softmax(c: Context, function: str, lower: tuple[Syntax, ...], argument: Syntax) -> Value:
     """softmax(z), softmax_i(z), and the loose softmax(z_i)."""
-    vector = names.whole_value(c, argument)
+    vector = (
+        names.whole_value(c, argument) if x.letter(argument) else matrices.entrywise(c, argument)
+    )
     if vector.shape == SCALAR and isinstance(argument, Symbol) and argument.lower and not lower:
         quantity, indices = names.resolve(c, argument)
         vector, lower = names.reference(c, quantity, indices[:-1]), indices[-1:]

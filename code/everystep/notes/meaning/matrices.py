@@ -1,6 +1,7 @@
 """Transposes, norms, entries, and matrices that are written out."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import pairwise
 
 from everystep.checker import tree as t
@@ -142,6 +143,11 @@ def inner_product(c: Context, left: Syntax, right: Syntax) -> Value:
 
 def norm(c: Context, inside: Value, order: Syntax | None) -> Value:
     insist_on_shapes(c, "a norm is taken of", inside)
+    if order and any(symbol.bold for symbol in x.symbols(order)):
+        weighted = [transposed(inside), c.value(order), inside]
+        form = t.Mul(tuple(factor.expr for factor in weighted))
+        c.sizes.product([factor.shape for factor in weighted])
+        return Value(t.Pow(form, t.Num(Fraction(1, 2))))
     written = x.written(order) if order else "2"
     if ONE not in inside.shape and _NORMS.get(written) == 2 and written != "2":
         return Value(t.Norm(inside.expr))
@@ -164,7 +170,7 @@ def _subscripted(c: Context, base: Syntax, lower: tuple[Syntax, ...]) -> Value:
         return norm(c, c.value(base.items[0]), lower[0])
     if base == x.Number("1", bold=True):
         if isinstance(x.unbracketed(lower[0]), x.Comparison):
-            return Value(t.Indicator(c.condition(lower[0])))
+            return c.value(x.Bracket("[]", (x.unbracketed(lower[0]),)))
         return ones(c, lower)
     if base == x.Number("0", bold=True):
         return Value(ZERO)

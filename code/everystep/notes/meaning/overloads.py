@@ -26,6 +26,9 @@ def candidates(c: Context, head: Symbol) -> list[Candidate]:
             if defined and names.is_possible(c, symbol, name):
                 primes = head.primes - symbol.primes
                 return [Candidate(formula, name.indices, primes) for formula in defined]
+    match head.upper:
+        case (x.Number("1" | "2" | "3" | "4" as order),):  # f⁽³⁾
+            return candidates(c, head.changed(upper=(), primes=head.primes + int(order)))
     return []
 
 

@@ -153,6 +153,8 @@ def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
             return x.Application(Symbol(r"\mathbb{1}"), bracket)
         case Symbol() if head.upper and is_call(c, x.Application(head, bracket)):
             return x.Application(head, bracket)
+        case x.Power(Symbol() as name, x.Number("2")) if overloads.candidates(c, name.squared):
+            return x.Application(name.squared, bracket)
         case x.Power(Symbol() as name) | x.Transposed(Symbol() as name):
             call = x.Application(name, bracket)
             if not (name.stem in ("f", "g") or overloads.candidates(c, name)):

@@ -111,6 +111,7 @@ class Quantity(Entity):
     is_fixed_index: bool = False  # a size only because a definition left this index free
     least: int = 1
     is_real: bool = False  # declared in ℝ or an interval, and so no index
+    passage: int = 0  # where its domain was last declared
     is_row: bool = False
     symmetric: bool = False
     positive_definite: bool = False
@@ -175,6 +176,7 @@ class Scope:
         self.recurrences: dict[Symbol, set[Symbol]] = {}  # the steps that each one relates
         self.function_values: dict[Key, tuple[Domain, Expr | None]] = {}  # with a vector's length
         self.labels: dict[Symbol, Symbol] = {}  # the θ of a defined f_θ(x)
+        self.passage = 0  # counts displayed steps, after which x ∈ ℝ starts afresh
         self.at_most: set[tuple[Expr, Expr]] = set()  # pairs of sizes, the smaller first
         self.lost: list[tuple[set[str] | None, str]] = []  # what was not read, and of which names
         self._spellings: dict[str, int] = dict.fromkeys(survey.scripts, 1)

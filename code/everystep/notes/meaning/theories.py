@@ -164,7 +164,9 @@ class Setting:
         stated = [(counter.low, counter.high)] if counter.high else []
         spans = stated + [span for axis in counter.axes for span in self._spans(axis)]
         spans = list(dict.fromkeys((self.settled(a), self.settled(b)) for a, b in spans))
-        (low, high), *others = spans or [(ONE, self._invent(counter.name))]
+        if not spans and isinstance(namesake := self.theory.names.get(counter.name.strip()), Index):
+            spans = [(namesake.low, namesake.high)]  # an assumption on a_{k-1} covers the step's k
+        (low, high), *others = spans or [(ONE, self._invent(counter.name.strip()))]
         self.theory.declare(Index(counter.name, high, low))
         index = t.Ref(counter.name)
         conditions = [t.Relation("<=", index, b) for _, b in others if b != high]
@@ -191,7 +193,7 @@ class Setting:
             axes = [axis for own in counter.axes for axis in own.reached()]
             spans = {axis: self._own_spans(axis) for axis in axes}
             shared = next(filter(None, map(self._swept.get, axes)), None)
-            key = shared or ("" if any(spans.values()) else counter.name)
+            key = shared or ("" if any(spans.values()) else counter.name.strip())
             for axis, own in spans.items():
                 self._swept.setdefault(axis, "" if own else key)
                 if len({high for _, high in own}) > 1:

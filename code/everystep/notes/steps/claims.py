@@ -135,6 +135,7 @@ class Claims:
         if self._is_spent:
             return unknown(f"the limit of {limits.STEPS_PER_FILE:,} steps in a file was reached")
         self._steps += 1
+        self.scope.passage += 1
         if step.link.relation == r"\ne" and not (judge.insists or step.premises):
             return None
         outcome = judge.outcome(step)

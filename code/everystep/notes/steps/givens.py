@@ -116,7 +116,8 @@ def _recorded(made: Definition, link: Link, chain: Chain) -> Statement:
         return of_link(link, Kind.DEFINITION, None if is_aside else Outcome(failure(error)))
     if is_aside and isinstance(entity, Quantity) and entity.solved:
         entity.doubt = f"the prose on line {entity.line} may not be meant as a definition"
-    if not all(map(_is_range, chain.qualifiers)):
+    remarks = (remark for remark in chain.qualifiers if not _is_range(remark))
+    if not all(remark.role != "if" and declare(made.scope, remark) for remark in remarks):
         entity.unread = f"the definition on line {entity.line} holds only under its condition"
     return replace(of_link(link, Kind.DEFINITION), tree=entity.body)
 

@@ -20,6 +20,8 @@ from everystep.notes.steps import doubts, hints, proportions
 from everystep.notes.steps.trials import Link, Outcome, Step, Trial, unknown
 
 _MOST_READINGS = 12
+_LESS_USUAL = "with the less usual reach for a function, a slash or an operator"
+_STRAINED = "if a function or a derivative stops after its first factor"
 _NUMERATOR = "in numerator layout, where a gradient is a row"
 
 
@@ -70,6 +72,8 @@ class Judge:
             remarks = (trial.sides[member].remarks for member in step.members)
             if note == _NUMERATOR and any(d.by_matrix for r in remarks for d in r.derivatives):
                 yield unknown("it is right only in numerator layout, which transposes a gradient")
+            if note == _STRAINED:
+                yield unknown(f"it holds only {note}: add brackets if that is meant")
             detail = f"{outcome.judgement.detail}; {note}"
             yield Outcome(replace(outcome.judgement, detail=detail), outcome.setting)
 
@@ -80,7 +84,8 @@ class Judge:
         choices = product(*((member.syntax, *member.others) for member in members))
         for syntaxes in islice(choices, 1, _MOST_READINGS):
             readings = {m: syntax for m, syntax in zip(members, syntaxes, strict=True) if syntax}
-            note = "with the less usual reach for a function, a slash or an operator"
+            strained = any(syntax in member.strained for member, syntax in readings.items())
+            note = _STRAINED if strained else _LESS_USUAL
             yield self._retrial(step, readings=readings), None, note
         remarks = [self.trial.sides[member].remarks for member in members]
         quantities = [e for e in setting.entities.values() if isinstance(e, Quantity)]

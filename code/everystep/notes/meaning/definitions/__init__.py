@@ -25,6 +25,9 @@ def definition(scope: Scope, left: Syntax, source: Source) -> Definition | None:
             return QuantityDefinition(scope, whole.changed(lower=lower), source)
         case x.Power(Symbol(bold=False) as root, x.Number("2")):
             return QuantityDefinition(scope, root.squared, source, root)
+        case x.Product((x.Power(Symbol() as head, x.Number("2")), x.Bracket("()") as bracket)):
+            is_call = has_parameters(call := x.Application(head.squared, bracket))
+            return FunctionDefinition(scope, call, source) if is_call and not source.plain else None
         case x.Power():
             name = products.regrouped(Translator(scope, [left]), left)
             return QuantityDefinition(scope, name, source) if isinstance(name, Symbol) else None

@@ -112,7 +112,8 @@ class QuantityDefinition(Definition):
     def _note_recurrence(self) -> None:
         letters = x.letters(*self.symbol.lower, *self.symbol.upper)
         siblings = (s for s in x.symbols(self.right) if s.bare == self.symbol.bare)
-        if steps := {s for s in siblings if letters & x.letters(*s.lower, *s.upper)}:
+        steps = {s for s in siblings if letters & x.letters(*s.lower, *s.upper)}
+        if steps and any(isinstance(p, x.Sum) for s in (*steps, self.symbol) for p in s.walk()):
             self.scope.recurrences.setdefault(self.symbol.bare, set()).update(steps, [self.symbol])
 
     def _as_meant(self, value: Value) -> Value:
