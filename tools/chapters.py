@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,13 @@ from threadpoolctl import threadpool_limits
 from traitlets.config import Config
 
 import everystep.models._arrays  # noqa: F401  (loads the BLAS libraries, so they can be limited)
+from everystep.book.figures import style
 from everystep.book.site import notebooks
 from everystep.book.site.files import BookError
 from everystep.book.site.ledger import RECORD
+from everystep.checker.evaluator import draw
 from everystep.checker.judge import judge
-from everystep.checker.symbolic import derivation
+from everystep.checker.symbolic import derivation, pairing
 from everystep.checker.theory import Theory
 from everystep.checker.tree import Claim
 from everystep.notes.steps import trials
@@ -46,7 +49,8 @@ class Chapter:
     steps: list = field(default_factory=list)
     paired: dict = field(default_factory=dict)  # by cell, the names in its pairing records
     seconds: dict = field(default_factory=dict)  # by cell, its CPU time
-    judgements: dict = field(default_factory=dict)  # so that another run need not judge again
+    judgements: dict = field(default_factory=dict)  # so that another run need not judge again,
+    samples: dict = field(default_factory=dict)  # nor evaluate a pairing's formula again
 
 
 def chapter_paths(names=(), folder=CHAPTERS):
@@ -102,6 +106,8 @@ class Kernel:
         self.shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
         self.shell.showtraceback = lambda *args, **kwargs: None
         derivation.judge = trials.judge = self._judge
+        pairing.draw = self._draw
+        style._picture = lambda drawing, alt: style.Picture(b"", alt, 0)  # nobody will look
 
     def run(self, number):
         """The records that a cell shows. It raises whatever the cell does."""
@@ -129,6 +135,30 @@ class Kernel:
         if known[question].verdict.accepted:
             self.accepted.append((claim, theory.copy()))
         return known[question]
+
+    def _draw(self, theory, exprs, **how):
+        key = (*theory.names.values(), *theory.assumptions, tuple(exprs), repr(how))
+        answers = self.chapter.samples.setdefault(key, {})
+        return _RememberedSample(cache(partial(draw, theory, exprs, **how)), answers)
+
+
+class _RememberedSample:
+    """Stands for a `Sample`, which is drawn only for a question that it has not had before."""
+
+    def __init__(self, drawn, answers):
+        self._drawn, self._answers = drawn, answers
+
+    def __getattr__(self, name):
+        if name in ("sizes", "arrays"):
+            return self._answer(name, lambda sample: getattr(sample, name))
+        return lambda first, *rest: self._answer(
+            (name, first, repr(rest)), lambda sample: getattr(sample, name)(first, *rest)
+        )
+
+    def _answer(self, question, ask):
+        if question not in self._answers:
+            self._answers[question] = ask(self._drawn())
+        return self._answers[question]
 
 
 def _question(claim, theory):

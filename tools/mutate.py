@@ -48,6 +48,7 @@ def parser():
     add = parser.add_argument
     add("chapters", nargs="*", metavar="CHAPTER", help="such as rbm (default: all)")
     add("--only", choices=("functions", "steps"), help="one part")
+    add("--callees", action="store_true", help="also mutate what the paired functions call")
     add("--sample", type=count, default=1, metavar="N", help="mutants of each kind per step (1)")
     add("--all", dest="sample", action="store_const", const=None, help="every mutant of each step")
     add("--seed", type=int, default=0, help="for the sample (0)")
@@ -65,14 +66,17 @@ def count(word):
 
 def mutate_functions(chapters, options):
     """Print the fates of the functions' mutants, and return whether the target is met."""
+    if options.callees:
+        for chapter in chapters:
+            chapter.paired = {k: sources.with_callees(cell) for k, cell in chapter.paired.items()}
     names = functions.paired_functions(chapters)
     mutants = [mutant for name in names for mutant in sources.mutants(name)]
-    fates = functions.fates(chapters, mutants, options.jobs)
+    fates = functions.fates(chapters, mutants, EQUIVALENT, options.jobs)
     survivors = {str(mutant) for mutant in mutants if fates[mutant] == "survived"}
     for mutant in mutants:
         if str(mutant) in survivors & EQUIVALENT.keys():
             fates[mutant] = "equivalent"
-    print(f"{len(mutants):,} mutants of {len(names)} paired functions\n")
+    print(f"{len(mutants):,} mutants of {len(names)} functions\n")
     columns = ("caught", "crashed", "equivalent", "survived")
     print_table([(mutant.kind, fate) for mutant, fate in fates.items()], columns)
     for mutant, fate in fates.items():

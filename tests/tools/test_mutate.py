@@ -76,7 +76,7 @@ def test_an_excuse_holds_only_while_its_mutant_survives(book, capsys, monkeypatc
     excuses = {f"toy_model.capped: min(2 * x, 1000) -> min(2 * x, {n})": "" for n in (999, 1001)}
     monkeypatch.setattr(mutate, "EQUIVALENT", excuses)
     assert mutate.main(book(PAIRING)) == 0
-    assert mutate.main(book(PAIRING, "assert toy_model.capped(600) == 1000")) == 1
+    assert mutate.main(book(f"assert toy_model.capped(600) == 1000; {PAIRING}")) == 1
     assert "listed as equivalent, but it dies" in capsys.readouterr().out
 
 
@@ -121,6 +121,12 @@ def test_functions_get_mutants_of_every_kind():
         ("operator", "y_hat - y -> y_hat + y"),
         ("constant", "(y_hat - y) ** 2 -> (y_hat - y) ** 3"),
     } <= {(mutant.kind, mutant.change) for mutant in found}
+
+
+def test_callees_are_found_through_modules_and_libraries_are_left_out():
+    found = sources.with_callees(["everystep.models.meanfield.elbo"])
+    assert {"everystep.models.machine.log_partition", "everystep.models._arrays.total"} <= found
+    assert all(name.startswith("everystep.models.") for name in found)
 
 
 class Names:

@@ -29,14 +29,14 @@ def paired_functions(chapters):
     return sorted(filter(sources.own_function, names))
 
 
-def fates(chapters, mutants, jobs):
-    """For each mutant, the best that any chapter did against it."""
+def fates(chapters, mutants, equivalent, jobs):
+    """For each mutant, the best that any chapter did. The equivalent face only their pairings."""
     found = defaultdict(set)
     first = each(partial(_where_paired, mutants), chapters, jobs, "pairings")
     for seen, _ in first:
         for mutant, fate in seen:
             found[mutant].add(fate)
-    survivors = [mutant for mutant in mutants if found[mutant] == {Fate.SURVIVED}]
+    survivors = [m for m in mutants if found[m] == {Fate.SURVIVED} and str(m) not in equivalent]
     callers = [(chapter, calls) for chapter, (_, calls) in zip(chapters, first, strict=True)]
     for seen in each(lambda one: _to_the_end(survivors, *one), callers, jobs, "whole chapters"):
         for mutant, fate in seen:

@@ -51,6 +51,24 @@ def own_function(name):
     return function if is_own else None
 
 
+def with_callees(names):
+    """These functions, the book's own that their bodies name, and so on."""
+    found, waiting = set(), list(names)
+    while waiting:
+        if (name := waiting.pop()) not in found and (function := own_function(name)):
+            found.add(name)
+            for _, node in _places(_definition(function)):
+                if inspect.isfunction(callee := _named(node, function.__globals__)):
+                    waiting.append(f"{callee.__module__}.{callee.__qualname__}")
+    return found
+
+
+def _named(node, names):
+    if isinstance(node, ast.Attribute) and inspect.ismodule(module := _named(node.value, names)):
+        return getattr(module, node.attr, None)
+    return names.get(node.id) if isinstance(node, ast.Name) else None
+
+
 def mutants(name):
     """Every mutant of a function. A change that reads like an earlier one is numbered."""
     function = own_function(name)
@@ -58,9 +76,11 @@ def mutants(name):
     matrices = _matrices(function)
     for parent, node in list(_places(definition)):
         for kind, changed in _changes(node, matrices):
+            if ast.dump(changed) == ast.dump(node):  # as when the two sides of w @ w are swapped
+                continue
             # A bare number or name says little, so it is shown in its surroundings.
-            is_bare = isinstance(node, ast.Constant | ast.Name) and isinstance(parent, ast.expr)
-            shown = parent if is_bare else node
+            is_bare = isinstance(node, ast.Constant | ast.Name)
+            shown = parent if is_bare and isinstance(parent, ast.expr | ast.keyword) else node
             change = f"{ast.unparse(shown)} -> {_written(shown, node, changed)}"
             seen[change] += 1
             change += f" ({seen[change]})" if seen[change] > 1 else ""
@@ -110,12 +130,18 @@ def _matrices(function):
 
 
 def _places(parent):
-    """Each (parent, node) in reading order, outside annotations and error messages."""
+    """Each (parent, node) in reading order, outside annotations and guards against bad input."""
     for node in ast.iter_child_nodes(parent):
-        if not isinstance(node, ast.Raise) and node is not getattr(parent, "annotation", None):
+        if not _is_guard(node) and node is not getattr(parent, "annotation", None):
             if not (isinstance(parent, ast.Attribute) and isinstance(node, ast.Name)):
                 yield parent, node
             yield from _places(node)
+
+
+def _is_guard(node):
+    """A refusal is no part of a formula. The models' own tests cover those."""
+    is_lone_if = isinstance(node, ast.If) and not node.orelse
+    return isinstance(node.body[0] if is_lone_if else node, ast.Raise)
 
 
 def _changes(node, matrices):
@@ -140,8 +166,7 @@ def _changes(node, matrices):
         case ast.Name(name, ast.Load()) if name in matrices:
             yield "transpose", ast.Attribute(node, "T", ast.Load())
         case ast.Call(callee, [left, right]) if ast.unparse(callee).endswith("outer"):
-            if ast.dump(left) != ast.dump(right):
-                yield "transpose", _with(node, args=[right, left])
+            yield "transpose", _with(node, args=[right, left])
         case ast.keyword("axis", axis):
             yield "axis", _with(node, value=ast.Constant(-1 if ast.unparse(axis) == "0" else 0))
             yield "axis", _with(node, value=ast.Constant(None))

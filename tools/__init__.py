@@ -1,0 +1,1 @@
+"""Tools that measure how far the checker and the book can be trusted."""
