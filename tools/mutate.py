@@ -3,7 +3,7 @@
 functions   Mutants of each paired NumPy function face the notebooks' assertions. Of those that
             run and are not equivalent, 95% must be caught.
 steps       Mutants of each step face the checker. Each must be refuted or malformed, unless a
-            second opinion finds that it is still true.
+            second opinion finds that it is not false.
 
 No file is changed: a mutant lives in a forked process, so this needs Linux or macOS.
 """

@@ -10,7 +10,7 @@ from tools.mutation import trees
 from tools.mutation.opinion import Opinion, second_opinion
 from tools.processes import each
 
-FATES = ("refuted", "malformed", "still true", "says nothing", "escaped")
+FATES = ("refuted", "malformed", "still true", "unknown, not false", "escaped")
 BATCH = 10  # steps for one process
 
 
@@ -28,8 +28,8 @@ class Slip(NamedTuple):
         """A mutant that is accepted has escaped, unless the second opinion confirms it."""
         if self.verdict.fault:
             return str(self.verdict)
-        if self.opinion.holds is None and not self.verdict.accepted:
-            return "says nothing"  # it is undefined everywhere, or its premise never holds
+        if self.opinion.holds is not False and not self.verdict.accepted:
+            return "unknown, not false"  # such as 1/0, or the slope of ln(−Z): undefined everywhere
         return "still true" if self.opinion.holds else "escaped"
 
     def __str__(self):
