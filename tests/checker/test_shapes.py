@@ -3,10 +3,11 @@
 import pickle
 
 import pytest
-from shorthand import D, Names, Sum, cases, det, name, tree, when
+from shorthand import D, Names, Sum, cases, det, exp, log, name, tree, when
 
 from everystep.checker.judge import judge
 from everystep.checker.shapes import Shapes
+from everystep.checker.tree import Implication
 from everystep.checker.verdicts import Malformed
 
 names = Names()
@@ -81,3 +82,8 @@ def test_a_definition_may_not_be_circular_or_leave_an_index_free():
 def test_a_tree_survives_being_stored():
     claim = D(Sum(i, n, relu(x[i])), x) == step(x)
     assert pickle.loads(pickle.dumps(claim)) == claim
+
+
+def test_a_premise_on_integers_that_holds_only_by_rounding_refutes_nothing():
+    assert judge(Implication(exp(2 * log(i)) < j**2, i < j), names.theory).verdict == "proved"
+    assert judge(Implication(exp(log(i)) < j**2, i < j), names.theory).verdict == "refuted"

@@ -64,6 +64,7 @@ class Question(Setting):
         super().__init__(theory, [conclusion], premise)
         self.conclusion = conclusion
         self.check = check_of(self.compiler, conclusion)
+        self._restrictions = check_of(self.compiler, t.And(tuple(self.restrictions)))
         longest = max(map(length_of, self.literals), default=0)
         self.bits = PRECISION + 2 * max(0, longest - 32)
 
@@ -160,6 +161,8 @@ class Question(Setting):
             for indices in suspects[:SUSPECTS]:
                 self.ranges.enter(indices)
                 try:
+                    if not self._restrictions.truth(surely):  # they were chosen in floats
+                        continue
                     if self.check.truth(surely) is False:
                         outcome.failure = Failure(sure, indices, bits, dict(self.machine.drawn))
                         return
