@@ -88,6 +88,7 @@ CALCULUS = [
     r"$$ \frac{\partial^2}{\partial x \partial y} x^2 y^2 = «4¦2»xy $$",
     r"$x \in \mathbb{R}$ $$ u := x^2 $$ $$ \partial u / \partial x = «2¦»x $$",
     r"$$ f(x) := x^3 $$ $$ f''(2a) = «12¦24»a $$",
+    r"$a, x \in \mathbb{R}$ $$ f(x) := x^3 $$ $$ \frac{df}{dx}(a) (a + 1) = «3¦2» a^2 (a + 1) $$",
     r"$$ (x^2)' = «2¦»x $$",
     r"$$ \tanh'(x) = 1 «-¦+» \tanh^2 x $$",
     r"$x \in \mathbb{R}$ $$ \left. \frac{d}{dx} x^2 \right|_{x=3} = «6¦9» $$",

@@ -149,6 +149,8 @@ def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
     if not isinstance(bracket, x.Bracket) or bracket.pair not in x.GROUPING:
         return None
     match head := regrouped(c, before):
+        case x.Derivative():
+            return _at_point(c, head, bracket)
         case x.Number("1") if is_test(bracket):
             return x.Application(Symbol(r"\mathbb{1}"), bracket)
         case Symbol() if head.upper and is_call(c, x.Application(head, bracket)):
@@ -165,3 +167,19 @@ def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
                 raise Unread(f"the inverse of the function {names.shown(name)} is not read")
             return type(head)(call, *head.fields[1:])
     return None
+
+
+def _at_point(c: Context, derivative: Syntax, point: x.Bracket) -> Syntax | None:
+    """df/dx (x_0) is the derivative at x_0; df/dx (x - x_0) is a product."""
+    function = derivative
+    while isinstance(function, x.Derivative):
+        function = function.body
+    if not isinstance(function, Symbol) or any(isinstance(item, x.Sum) for item in point.items):
+        return None
+    if not (formula := overloads.definition_of(c, x.Application(function, point))):
+        return None
+    pairs = zip((slot.written for slot in formula.slots), point.items, strict=True)
+    moved = {parameter: value for parameter, value in pairs if parameter != value}
+    if len(moved) > 1 and any(set(x.symbols(value)) & moved.keys() for value in moved.values()):
+        raise Unread("a derivative at a point that reuses the parameters' names is not read")
+    return x.Evaluated(derivative, tuple(x.Comparison(pair, ("=",)) for pair in moved.items()))
