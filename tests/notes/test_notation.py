@@ -59,6 +59,10 @@ LAYOUTS = [
     r"$$ 2a = 4 % skip" + "\n$$ $$ 2a + 2 = 4 \\Rightarrow 2a = «2¦4» $$",
 ]
 SUMS = [
+    r"$$ x_1 + \cdots + x_n + y_1 + \cdots + y_m = \sum_{i=1}^n x_i + \sum_{j=«1¦2»}^m y_j $$",
+    r"$$ x_1 \cdots x_n \cdot y_1 \cdots y_n = \prod_{i=1}^n x_i y_i«¦^2» $$",
+    r"$n \in \mathbb{N}$ $$ \sum_{k=«0¦1»}^n C_n^k = 2^n $$",
+    r"$C_i > 0$, $k \in \mathbb{N}$ $$ \ln C_i^k = «k¦» \ln C_i $$",
     V + r"$$ \sum_i x_i + 1 = \sum\limits_{k=1}^{n} x_k + «1¦n» $$",
     V + r"$$ \sum_{l \ne j} x_l = \sum_l x_l «-¦+» x_j $$",
     V + r"$$ «2¦» \sum_{i<j} x_i x_j = \sum_{i \ne j} x_i x_j $$",
@@ -83,6 +87,10 @@ SUMS = [
     r"$$ \binom{n}{k} + \binom{n}{k+1} = \binom{n«+1¦»}{k+1} $$",
 ]
 CALCULUS = [
+    r"$$ f(x, y) := x^2 y $$ $$ \nabla f(x, y) = [«2¦»xy, x^2]^\top $$",
+    r"$$ f(x, y) := x^2 y $$ "
+    r"$$ \nabla^2 f(x, y) = \begin{bmatrix} 2y & 2x \\ 2x & «0¦2» \end{bmatrix} $$",
+    r"$$ \frac{d}{dz} \tanh z = «¦-»\operatorname{sech}^2 z $$",
     r"$$ \frac{\mathrm{d}}{\mathrm{d}x} x^3 = «3¦2»x^2 $$",
     r"$$ \frac{d^2 (x^3)}{dx^2} = «6¦3»x $$",
     r"$$ \frac{\partial^2}{\partial x \partial y} x^2 y^2 = «4¦2»xy $$",

@@ -15,9 +15,7 @@ with (PAIRS / "index.tsv").open(encoding="utf-8") as index:
 ACCEPTED = {"proved", "tested"}
 NOT_READ = {
     "bellman-backup",  # an arrow between two indices
-    "binomial-mode",  # C with two scripts for a binomial
     "class-scatter-sum",  # an index on a label
-    "dirichlet-mode",  # two ellipses in one product
     "gamma-log-density",  # the gamma function
     "geometric-mean-wait",  # an infinite sum
 }

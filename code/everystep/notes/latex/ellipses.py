@@ -20,10 +20,10 @@ def filled_in(node: Syntax) -> Syntax:
         return node
     match node := node.map(filled_in):
         case x.Sum(terms):
-            terms = _gathered(terms, "sum")
+            terms = _runs(terms, "sum")
             return terms[0] if len(terms) == 1 else x.Sum(terms)
         case x.Product(factors) if x.Dots() in map(x.undotted, factors):
-            factors = _gathered(tuple(map(x.undotted, factors)), "product")
+            factors = _runs(tuple(map(x.undotted, factors)), "product")
             return factors[0] if len(factors) == 1 else x.Product(factors)
         case x.Bracket(pair, items, separators) if len(set(separators)) == 1:
             items = _gathered(items, "column" if separators[0] == ";" else "row")
@@ -39,6 +39,18 @@ def _matrix(rows: tuple[tuple[Syntax, ...], ...]) -> Syntax | None:
         return None
     whole = _gathered([line[0] for line in lines], "column")
     return whole[0] if len(whole) == 1 else None
+
+
+def _runs(items: tuple[Syntax, ...], name: str) -> tuple[Syntax, ...]:
+    """One ellipsis after another, as in x_1 + ⋯ + x_n + y_1 + ⋯ + y_m."""
+    done: tuple[Syntax, ...] = ()
+    rest = _gathered(items, name)
+    while len(dots := [k for k, item in enumerate(rest) if item == x.Dots()]) > 1:
+        first = _gathered(rest[: dots[1] - 1], name)
+        if x.Dots() in first:
+            return items
+        done, rest = done + first, _gathered(rest[dots[1] - 1 :], name)
+    return done + rest
 
 
 def _gathered(items: Sequence[Syntax], name: str) -> tuple[Syntax, ...]:

@@ -137,6 +137,7 @@ FUNCTION_WORDS = {
     **_synonyms("log ln", "sign sgn", "tr trace", "sigmoid logistic expit sigm", "arctan atan"),
     "logsumexp": "logsumexp",
     "lg": "lg",
+    "sech": "sech",
 }
 OPERATOR_WORDS = words("max min argmax argmin sup inf lim")
 COMMAND_WORDS = _commands(

@@ -84,6 +84,8 @@ def _gradient(c: Context, body: Syntax, variable: Syntax | None, order: int) -> 
         if at is None or reached:
             return _repeated(c, inside, by, order, is_name)
     elif isinstance(inside.expr, t.Call) and isinstance(body, x.Application):
+        if inside.shape == SCALAR and _has_several_scalars(c, body.bracket):
+            return c.value(_partials(body, order))
         if len(body.bracket.items) != 1 or not inside.expr.arguments:
             raise Unread("say what this gradient is taken by, as in ∇_w")
         at = 0
@@ -91,6 +93,24 @@ def _gradient(c: Context, body: Syntax, variable: Syntax | None, order: int) -> 
         raise Unread("say what this gradient is taken by, as in ∇_w")
     assert isinstance(body, x.Application) and isinstance(inside.expr, t.Call)
     return _at_argument(c, inside, body, at, order)
+
+
+def _has_several_scalars(c: Context, arguments: x.Bracket) -> bool:
+    """Whether they are distinct free scalars, none of them set apart by a bar or a semicolon."""
+    items = arguments.items
+    if set(arguments.separators) != {","} or len(set(items)) != len(items):
+        return False
+    found = [names.find(c, item) if isinstance(item, Symbol) else None for item in items]
+    return all(f and not f[0].body and len(f[0].axes) == len(f[1]) for f in found)
+
+
+def _partials(call: x.Application, order: int) -> Syntax:
+    """∇f(x, y) is the column of the partial derivatives, and ∇²f(x, y) their matrix."""
+    variables = call.bracket.items
+    first = [x.Derivative(call, variable) for variable in variables]
+    if order == 1:
+        return x.Matrix(tuple((partial,) for partial in first))
+    return x.Matrix(tuple(tuple(x.Derivative(p, v) for v in variables) for p in first))
 
 
 def _at_argument(c: Context, inside: Value, written: x.Application, at: int, order: int) -> Value:

@@ -167,6 +167,8 @@ class Translator(Context):
     def _power(self, base: Syntax, exponent: Syntax) -> Value:
         if isinstance(base, Symbol) and (squared := self._square(base, exponent)):
             return squared
+        if isinstance(base, Symbol) and self._is_combination(base, exponent):
+            return self.value(x.call("binomial", base.lower[0], exponent))
         is_root = isinstance(base, x.Bracket) and not base.pair  # √ acts entry by entry
         expr, shape = matrices.entrywise(self, base) if is_root else self.value(base)
         power, power_shape = self.value(exponent)
@@ -179,6 +181,21 @@ class Translator(Context):
         elif shape != SCALAR and (self.entrywise or power != t.MINUS_ONE):
             return matrices.by_entry(self, Value(expr, shape), lambda entry: t.Pow(entry, power))
         return Value(t.Pow(expr, power), shape)
+
+    def _is_combination(self, base: Symbol, chosen: Syntax) -> bool:
+        """C_n^k is a binomial, if C is nothing else. C_n^2 may be a square, and is read as one."""
+        if base.bare != Symbol("C") or base.upper or len(base.lower) != 1:
+            return False
+        if x.letters(*base.lower) & self.bound.keys() or not x.letters(chosen):
+            return False
+        if (found := names.find(self, base)) and found[0].origin is not Origin.INFERRED:
+            return False
+        return all(map(self._is_whole, x.symbols(x.Sum((*base.lower, chosen)))))
+
+    def _is_whole(self, symbol: Symbol) -> bool:
+        found = names.find(self, symbol)
+        is_counter = symbol.name in self.bound.keys() | self.bound_letters
+        return is_counter or bool(found and found[0].is_whole)
 
     def _square(self, base: Symbol, exponent: Syntax) -> Value | None:
         """σ², where the note defines the square and not σ itself."""

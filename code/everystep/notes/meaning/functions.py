@@ -22,6 +22,7 @@ _COMPOSED: dict[str, Callable[[Expr], Expr]] = {
     "relu": lambda z: _apply("max", z, ZERO),
     "softplus": lambda z: _apply("log", t.Add((ONE, _apply("exp", z)))),
     "logit": lambda p: _apply("log", t.Div(p, t.subtract(ONE, p))),
+    "sech": lambda z: t.Div(ONE, _apply("cosh", z)),
     "lg": lambda z: t.Div(_apply("log", z), _apply("log", t.number(10))),
 }
 _OTHERS = ("max", "min", "binomial", "factorial", "floor")
