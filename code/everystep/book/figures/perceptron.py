@@ -15,8 +15,10 @@ from everystep.models._arrays import Array
 
 def draw_classes(ax: Axes, x: Array, y: Array, size: float = 36) -> None:
     """Filled discs for label 1 and crosses for label 0."""
-    ax.scatter(*x[y == 1].T, s=size, color=BLUE, marker="o", label="$y = 1$", zorder=3)
-    ax.scatter(*x[y == 0].T, s=size, color=RED, marker="x", label="$y = 0$", zorder=3)
+    ax.scatter(
+        x[y == 1, 0], x[y == 1, 1], s=size, color=BLUE, marker="o", label="$y = 1$", zorder=3
+    )
+    ax.scatter(x[y == 0, 0], x[y == 0, 1], s=size, color=RED, marker="x", label="$y = 0$", zorder=3)
 
 
 def square_grid(ax: Axes, low: float, high: float) -> Array:
