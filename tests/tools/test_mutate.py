@@ -170,6 +170,11 @@ def test_the_second_opinion_knows_structure_states_and_assumptions():
         assert second_opinion(*m.equal(left, wrong))[:2] == (False, "SymPy")
 
 
+def test_the_second_opinion_takes_no_slope_of_an_undefined_logarithm():
+    m = Names()
+    assert second_opinion(*m.equal(D(log(-m.p[m.i]), m.p[m.i]), 0)).holds is None
+
+
 def test_sympy_gets_definitions_unfolded_and_its_answer_read_within_the_ranges():
     m = Names()
     z = m.net.scalar("z")

@@ -122,8 +122,11 @@ def _by_sympy(conclusion, theory):
             wanted = _written_out(start, conclusion)
         except Malformed:  # x[2] at n = 1
             continue
+        arguments = _compiled(list(start.logarithms))
         for point in _points(start, conclusion):
             with suppress(Undefined):
+                if not all(argument > 0 for argument in arguments(point)):
+                    continue
                 if wanted and all(holds(point) for holds in given):
                     where = f"{sizes}, { ({s: float(x) for s, x in point.items()}) }"
                     yield all(holds(point) for holds in wanted), where
@@ -134,8 +137,13 @@ class _Expansion(Expansion):
     """It remembers what it wrote, and takes some smooth function for one without a body."""
 
     written: dict = field(default_factory=dict)
+    logarithms: set = field(default_factory=set)  # their arguments, which differentiating hides
 
     def value(self, node):
+        if self.nudges and isinstance(node, t.Apply) and node.function == "log":
+            at_rest = {nudge.amount: sympy.S.Zero for nudge in self.nudges}
+            arguments = self.value(*node.arguments).xreplace(at_rest)
+            self.logarithms.update(x for x in arguments if not x.has(sympy.Dummy))
         if not isinstance(node, t.Call | t.Ref | t.StateSum):
             return super().value(node)
         reached = self.theory.reach(node.free)
