@@ -323,6 +323,9 @@ CASES = {
     "norms": claims(norm(x + y) <= norm(x) + norm(y), norm(x + y) <= norm(x - y)),
     "eigenvector": implies(A * x == a * S * x, S**-1 * A * x == a * x, A * x == a * x, True),
     "one more entry": pair(D(longer.T * longer, longer), 2 * longer, longer),
+    "factorials": pair(
+        Product(i, n, factorial(i) / factorial(i - 1)), Product(i, n, i), Product(i, n, i + 1)
+    ),
     "tangent": claims(exp(a) >= 1 + a, exp(a) >= 1 + 2 * a),
     "stationary": implies(
         a - log(phi[j] / (1 - phi[j])) == 0, phi[j] == f(a), phi[j] == f(-a), True

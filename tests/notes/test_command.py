@@ -168,3 +168,9 @@ def test_many_files_side_by_side_give_what_each_gives_alone(tmp_path, capsys):
     run = subprocess.run([*COMMAND, "--json", *files, "gone.md"], capture_output=True, text=True)
     assert json.loads(run.stdout)["steps"] == alone
     assert run.returncode == 2 and "gone.md" in run.stderr
+
+
+def test_a_step_saved_by_a_second_reading_is_shown(tmp_path, capsys):
+    (tmp_path / "reach.md").write_text(r"$p \in (0,1)$ $$\ln p(1-p) = (1-p) \ln p$$")
+    assert check("reach.md") == 0
+    assert "as usually read it fails" in capsys.readouterr().out

@@ -90,8 +90,10 @@ def _factorial(n: Poly) -> Poly | None:
         return None
     if n.is_constant:
         return constant(factorial(int(offset))) if offset <= _LARGEST_LITERAL else None
-    if abs(offset) <= _LARGEST_OFFSET and signs.is_positive(n):
+    if 0 < offset <= _LARGEST_OFFSET and signs.is_positive(n):
         return n * apply("factorial", (n - 1,))
+    if -_LARGEST_OFFSET <= offset < 0:
+        return apply("factorial", (n + 1,)) * quotients.reciprocal(n + 1)
     return None
 
 

@@ -36,9 +36,12 @@ def cell_of(finding: Finding) -> str:
 
 
 def needs_attention(finding: Finding) -> bool:
-    """Faults and unknowns; and conditions, since a wrong identity `… = 0` looks like one."""
+    """Faults, unknowns, steps saved by a second reading, and conditions.
+
+    A wrong identity `… = 0` looks like a condition.
+    """
     if finding.verdict:
-        return not finding.verdict.accepted
+        return not finding.verdict.accepted or bool(finding.hints)
     return finding.statement.kind is Kind.CONDITION
 
 

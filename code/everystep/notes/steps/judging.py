@@ -22,6 +22,7 @@ from everystep.notes.steps.trials import Link, Outcome, Step, Trial, unknown
 _MOST_READINGS = 12
 _LESS_USUAL = "with the less usual reach for a function, a slash or an operator"
 _STRAINED = "if a function or a derivative stops after its first factor"
+_OTHERWISE = "as usually read it fails, so make sure that this reading is the one you mean"
 _NUMERATOR = "in numerator layout, where a gradient is a row"
 
 
@@ -75,7 +76,7 @@ class Judge:
             if note == _STRAINED:
                 yield unknown(f"it holds only {note}: add brackets if that is meant")
             detail = f"{outcome.judgement.detail}; {note}"
-            yield Outcome(replace(outcome.judgement, detail=detail), outcome.setting)
+            yield Outcome(replace(outcome.judgement, detail=detail), outcome.setting, _OTHERWISE)
 
     def _variants(
         self, step: Step, setting: Setting
