@@ -147,5 +147,7 @@ def test_the_false_form_is_refuted(name):
 
 def test_the_pairs_use_every_node_and_function():
     nodes = [node for left, right, _ in EQUATIONS.values() for node in (left == right).walk()]
-    assert {type(node) for node in nodes} >= {*t.Expr.__subclasses__()}
+    # The prover adds nodes of its own, which never reach the evaluator.
+    language = {kind for kind in t.Expr.__subclasses__() if kind.__module__ == t.__name__}
+    assert {type(node) for node in nodes} >= language
     assert {node.function for node in nodes if isinstance(node, t.Apply)} == set(t.FUNCTIONS)
