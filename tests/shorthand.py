@@ -68,7 +68,7 @@ def _reduction(kind):
 
 exp, log, sigmoid, tanh = map(_builtin, ("exp", "log", "sigmoid", "tanh"))
 absolute, sign, maximum, sin, cos = map(_builtin, ("abs", "sign", "max", "sin", "cos"))
-binomial, factorial = map(_builtin, ("binomial", "factorial"))
+binomial, factorial, loggamma = map(_builtin, ("binomial", "factorial", "loggamma"))
 trace, det, norm, diag, eye = map(_node, (t.Trace, t.Det, t.Norm, t.Diag, t.Identity))
 hadamard = _node(t.Hadamard)
 Sum, Product = _reduction("sum"), _reduction("product")

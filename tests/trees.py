@@ -52,6 +52,7 @@ def apply(function, *arguments):
 
 
 floor, minimum = partial(apply, "floor"), partial(apply, "min")
+loggamma = partial(apply, "loggamma")
 tan, arctan, sinh, cosh = (partial(apply, f) for f in ("tan", "arctan", "sinh", "cosh"))
 
 

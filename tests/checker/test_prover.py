@@ -20,6 +20,7 @@ from shorthand import (
     factorial,
     hadamard,
     log,
+    loggamma,
     maximum,
     name,
     norm,
@@ -158,6 +159,8 @@ CASES = {
         2 * Sum(i, d, binomial(m - 1, i), low=0),
     ),
     "factorial": pair(factorial(n + 1) / factorial(n - 1), n * (n + 1), n + 1),
+    "gamma": pair(loggamma(eta + 2) - loggamma(eta), log(eta * (eta + 1)), log(eta * (eta + 2))),
+    "gamma of a whole number": pair(exp(loggamma(n + 1)), factorial(n), factorial(n - 1)),
     "pairs": pair(
         Sum(i, n - 1, Sum(j, n, J[i, j] * x[i] * x[j], low=i + 1)), x.T * J * x / 2, x.T * J * x
     ),

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import gmpy2
 import pytest
@@ -266,6 +267,26 @@ def test_answers_do_not_depend_on_the_thread_or_the_callers_precision():
         here = details()
     with ThreadPoolExecutor(2) as pool:
         assert [job.result() for job in [pool.submit(details) for _ in range(2)]] == [here, here]
+
+
+def test_a_thread_inside_one_node_does_not_hold_up_another():
+    entered, released = Event(), Event()
+
+    class Slow:
+        @property
+        def free(self):
+            entered.set()
+            assert released.wait(60)
+            return frozenset()
+
+    slow = t.Add(())
+    vars(slow)["children"] = (Slow(),)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(lambda: slow.free)
+        assert entered.wait(60)
+        assert t.Add((t.Ref("a"),)).free == {"a"}
+        released.set()
+        assert waiting.result() == frozenset()
 
 
 def test_answers_do_not_depend_on_the_hash_seed_and_need_no_heavy_import():

@@ -17,7 +17,8 @@ from everystep.checker.verdicts import Malformed
 
 SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _REDUCTIONS = {"sum": r"\sum", "product": r"\prod", "max": r"\max", "min": r"\min"}
-_NAMED = {"sigmoid": r"\operatorname{sigmoid}", "sign": r"\operatorname{sign}", "log": r"\ln"}
+_NAMED = {name: rf"\operatorname{{{name}}}" for name in ("sigmoid", "sign", "loggamma")}
+_NAMED["log"] = r"\ln"
 _TALL = re.compile(r"\\(frac|sum|prod|begin|binom|left)(?![a-z])")
 _LONG = 70  # characters of TeX: about what fits across a phone
 _TRANSPOSED = r"^{\mathrm{T}}"
@@ -310,6 +311,8 @@ class Printer:
     def _applied(self, node: t.Apply) -> str:
         inside = self._listed(node.arguments)
         match node.function, node.arguments:
+            case "exp", (t.Apply("loggamma", arguments),):
+                return r"\Gamma" + _bracket(self._listed(arguments))
             case "exp", (argument,) if self._is_exponent(argument, inside):
                 return "e" if argument == t.ONE else f"e^{{{inside}}}"
             case "log", (t.Ref() | t.Call() | t.Div() | t.Reduce() | t.StateSum(),):

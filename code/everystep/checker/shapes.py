@@ -173,8 +173,7 @@ class Shapes:
             case t.Pow(base, exponent):
                 self._scalars(bound, "an exponent", exponent)
                 shape = self._square(base, bound, "a power")
-                whole = isinstance(exponent, t.Num) and exponent.value.denominator == 1
-                if shape != SCALAR and not whole:
+                if shape != SCALAR and not self._counts(exponent, bound):
                     raise Malformed(f"the power of the matrix {text(base)} must be a whole number")
                 return shape
             case t.Reduce(reduction, index, low, high, body, where):
@@ -313,6 +312,18 @@ class Shapes:
         if shape.rows != shape.columns:
             raise Malformed(f"{what} needs a square matrix, and {text(matrix)} is {shape}")
         return shape
+
+    def _counts(self, expr: Expr, bound: Bound) -> bool:
+        """Whether it is made of whole numbers, sizes and indices alone."""
+        match expr:
+            case t.Num(value):
+                return value.denominator == 1
+            case t.Add(parts) | t.Mul(parts):
+                return all(self._counts(part, bound) for part in parts)
+            case t.Ref(name, ()):
+                is_real = isinstance(self.theory.names.get(name), Array | Definition)
+                return name in bound or not is_real
+        return False
 
     def _scalars(self, bound: Bound, role: str, *parts: Expr) -> None:
         for part in parts:

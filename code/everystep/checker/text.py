@@ -38,6 +38,8 @@ def text(node: t.Node) -> str:
             return plain_name(name) + (f"[{_listed(indices)}]" if indices else "")
         case t.Call(name, arguments, primes):
             return f"{plain_name(name)}{'′' * primes}({_listed(arguments)})"
+        case t.Apply("exp", (t.Apply("loggamma", arguments),)):
+            return f"Γ({_listed(arguments)})"
         case t.Apply(function, arguments):
             return f"{function}({_listed(arguments)})"
         case t.Add(terms):

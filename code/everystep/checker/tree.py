@@ -14,8 +14,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Literal, Self, TypeVar, dataclass_transform
+
+from everystep.checker.caching import cached_property
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Reduction = Literal["sum", "product", "max", "min"]
@@ -24,6 +25,7 @@ Reduction = Literal["sum", "product", "max", "min"]
 FUNCTIONS = {
     **dict.fromkeys(("exp", "log", "sigmoid", "abs", "sign", "floor", "factorial"), 1),
     **dict.fromkeys(("sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"), 1),
+    "loggamma": 1,  # ln Γ(x), for x > 0
     **dict.fromkeys(("max", "min", "binomial"), 2),
 }
 

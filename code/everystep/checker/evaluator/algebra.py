@@ -14,7 +14,7 @@ import gmpy2
 from everystep.checker import limits
 from everystep.checker import tree as t
 from everystep.checker.evaluator import matrices, names, numbers
-from everystep.checker.evaluator.errors import OutOfRange
+from everystep.checker.evaluator.errors import OutOfRange, TooLarge, Undefined
 from everystep.checker.evaluator.machine import Code, Scope, code
 from everystep.checker.evaluator.matrices import Matrix, Value, entries
 from everystep.checker.evaluator.numbers import Number
@@ -155,6 +155,8 @@ def power(compiler: Compiler, expr: t.Pow, scope: Scope) -> Code:
         return code(lambda: numbers.sqrt(base.run()), [base], 6)
     if written is None or written.denominator != 1:
         exponent = compiler.value(expr.exponent, scope)
+        if compiler.shape(expr, scope) != SCALAR:
+            return on_matrices(compiler, _repeated, [base, exponent], _repetition_work)
         return code(lambda: numbers.power(base.run(), exponent.run()), [base, exponent], 18)
     count = int(written)
     if abs(count) > limits.EXPONENT:
@@ -167,6 +169,22 @@ def power(compiler: Compiler, expr: t.Pow, scope: Scope) -> Code:
         [base],
         lambda matrix: 3 * count.bit_length() * _product_work(matrix, matrix),
     )
+
+
+def _repetitions(exponent: Number) -> int:
+    if (count := numbers.whole(exponent)) is None:
+        raise Undefined("it takes a fractional power of a matrix")
+    if abs(count) > limits.EXPONENT:
+        raise TooLarge(f"the limit of {limits.EXPONENT:,} on an exponent was reached")
+    return count
+
+
+def _repeated(matrix: Matrix, exponent: Number) -> Matrix:
+    return matrices.matrix_power(matrix, _repetitions(exponent))
+
+
+def _repetition_work(matrix: Matrix, exponent: Number) -> int:
+    return 3 * _repetitions(exponent).bit_length() * _product_work(matrix, matrix)
 
 
 def _of_matrix(

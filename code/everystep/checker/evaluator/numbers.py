@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import gmpy2
 from gmpy2 import mpfr
@@ -108,6 +108,12 @@ _log = _smooth(gmpy2.log, lambda x, y: 1 / x)
 _sqrt = _smooth(gmpy2.sqrt, lambda x, y: 1 / (2 * y))
 _sin = _smooth(gmpy2.sin, lambda x, y: cos(x))
 _cos = _smooth(gmpy2.cos, lambda x, y: -sin(x))
+_digamma = _smooth(gmpy2.digamma, lambda x, y: _trigamma())
+_loggamma = _smooth(gmpy2.lngamma, lambda x, y: _digamma(x))
+
+
+def _trigamma() -> NoReturn:
+    raise TooLarge("the limit of one derivative of Γ was reached")
 
 
 def _angle(x: Number) -> Number:
@@ -128,6 +134,12 @@ def log(x: Number) -> Number:
     if sign_of(x) <= 0:
         raise Undefined("it takes the logarithm of a number that is not positive")
     return _log(x)
+
+
+def loggamma(x: Number) -> Number:
+    if sign_of(x) <= 0:
+        raise Undefined("it takes Γ of a number that is not positive")
+    return _loggamma(x)
 
 
 def sqrt(x: Number) -> Number:
@@ -236,6 +248,7 @@ BUILT_IN: dict[str, tuple[Callable[..., Number], int]] = {
     "sign": (lambda x: like(x, side_of(x)), 5),
     "floor": (lambda x: like(x, rounded_down(x)), 8),
     "factorial": (factorial, 10),
+    "loggamma": (loggamma, 200),
     "sin": (sin, 16),
     "cos": (cos, 16),
     "tan": (lambda x: divide(sin(x), cos(x)), 32),

@@ -16,7 +16,8 @@ STYLES = (
     *(Style.TINY, Style.BY_ENTRY, Style.SIGNS, Style.CONSTANT, Style.SIMPLE, Style.BY_NAME),
     *(Style.LITERAL, Style.LARGE, Style.BY_ENTRY),
 )
-_SMOOTH = {"exp", "log", "sigmoid", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"}
+_SMOOTH = {"exp", "log", "sigmoid", "loggamma"}
+_SMOOTH |= {"sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh"}
 
 
 def is_rough(nodes: Iterable[t.Node], integers: Set[str]) -> bool:

@@ -8,9 +8,9 @@ Only the module named beside an atom builds it, in its one standard form.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from everystep.checker import theory
+from everystep.checker.caching import cached_property
 from everystep.checker.prover.attempt import current
 from everystep.checker.prover.polynomial import Atom, Poly, Rational, constant, digest
 

@@ -1,10 +1,11 @@
 """Derivatives of scalar trees, one rule to a line."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import cast
 
 from everystep.checker import tree as t
+from everystep.checker.caching import cached_property
 from everystep.checker.prover.attempt import Unprovable
 from everystep.checker.tree import MINUS_ONE, ONE, ZERO, Expr, negate, subtract
 

@@ -318,7 +318,8 @@ class Lowering:
             return t.Pow(total, t.Div(exponent, order))
         if (shape := self._shape(base, scope)) == SCALAR:
             return t.Pow(self.entry(base, scope), exponent)
-        assert isinstance(exponent, t.Num)
+        if not isinstance(exponent, t.Num):
+            raise Unprovable("no rule for the n-th power of a matrix")
         self.budget.spend(abs(repeats := int(exponent.value)))
         entries = partial(inverse_entry, self._table(base, scope)) if repeats < 0 else None
         factor: Matrix = (shape, entries or partial(self.entry, base, scope))

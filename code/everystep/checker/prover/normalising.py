@@ -113,6 +113,8 @@ class Normaliser:
             case t.Apply(function, arguments):
                 if function in ("abs", "sign"):
                     self.signs_of(arguments[0], place)
+                if function == "loggamma":
+                    self._require(arguments[0], ">", place)
                 return special.apply(function, tuple(self.poly(x, place) for x in arguments))
             case Partial(name, positions, arguments):
                 declared = self.theory.names[name]

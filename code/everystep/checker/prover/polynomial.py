@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, TypeAlias, dataclass_transform
 from zlib import crc32
 
 from gmpy2 import mpq
 
+from everystep.checker.caching import cached_property
 from everystep.checker.limits import PROOF_COEFFICIENT_BITS
 from everystep.checker.prover.attempt import Unprovable, current
 

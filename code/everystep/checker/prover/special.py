@@ -57,6 +57,8 @@ def _rewritten(name: str, arguments: tuple[Poly, ...]) -> Poly | None:
             return _floor(x)
         case "factorial", Poly() as n:
             return _factorial(n)
+        case "loggamma", Poly() as x:
+            return _loggamma(x)
         case "binomial", Poly() as n, Poly() as k:
             return _binomial(n, k)
     return None
@@ -94,6 +96,20 @@ def _factorial(n: Poly) -> Poly | None:
         return n * apply("factorial", (n - 1,))
     if -_LARGEST_OFFSET <= offset < 0:
         return apply("factorial", (n + 1,)) * quotients.reciprocal(n + 1)
+    return None
+
+
+def _loggamma(x: Poly) -> Poly | None:
+    """Γ(x + 1) = x Γ(x) brings the constant term of the argument between 0 and 1."""
+    offset = x.constant_term
+    if not signs.is_positive(x):
+        return None
+    if integers.is_integer(x):
+        return powers.log(apply("factorial", (x - 1,)))
+    if 1 <= offset <= _LARGEST_OFFSET and signs.is_positive(x - 1):
+        return apply("loggamma", (x - 1,)) + powers.log(x - 1)
+    if -_LARGEST_OFFSET <= offset < 0:
+        return apply("loggamma", (x + 1,)) - powers.log(x)
     return None
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
+from everystep.checker.caching import cached_property
 from everystep.checker.tree import Node
 
 
