@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import product
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -47,6 +48,11 @@ def check_answers(blocks):
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12), min_size=1, max_size=3))
 def test_any_run_of_tokens_gets_an_answer(runs):
     check_answers([Block(" ".join(run), line) for line, run in enumerate(runs, 1)])
+
+
+def test_any_run_of_dots_gets_an_answer():
+    for run in product(("x_1", "+ x_n", r"\cdots", r"+ \cdots"), repeat=4):
+        check_answers([Block("0 < " + " ".join(run), 1)])
 
 
 @FUZZ

@@ -16,7 +16,6 @@ ACCEPTED = {"proved", "tested"}
 NOT_READ = {
     "bellman-backup",  # an arrow between two indices
     "class-scatter-sum",  # an index on a label
-    "gamma-log-density",  # the gamma function
     "geometric-mean-wait",  # an infinite sum
 }
 

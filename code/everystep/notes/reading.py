@@ -67,7 +67,7 @@ class _Note:
             return
         if declared := givens.declare(self.scope, chain):
             yield of_chain(chain, Kind.DECLARATION)
-        first = links[0]
+        first = givens.name_first(links[0]) if len(links) == 1 else links[0]
         defines = first.relation == ":=" or (
             first.relation == "=" and givens.is_formula(first.right)
         )

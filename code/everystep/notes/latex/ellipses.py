@@ -47,7 +47,7 @@ def _runs(items: tuple[Syntax, ...], name: str) -> tuple[Syntax, ...]:
     rest = _gathered(items, name)
     while len(dots := [k for k, item in enumerate(rest) if item == x.Dots()]) > 1:
         first = _gathered(rest[: dots[1] - 1], name)
-        if x.Dots() in first:
+        if x.Dots() in first or dots[1] == dots[0] + 1:
             return items
         done, rest = done + first, _gathered(rest[dots[1] - 1 :], name)
     return done + rest
@@ -118,6 +118,7 @@ class _Pattern:
         if isinstance(last, x.Power) and not isinstance(first, x.Power):
             first = x.Power(first, _ONE)
         if isinstance(first, x.Symbol) and isinstance(last, x.Symbol):
+            last = _multiple(last) if _is_numbered(first) else last
             first, last = _spread(first, len(last.lower)), _spread(last, len(first.lower))
         if first.map(lambda _: _ONE) != last.map(lambda _: _ONE):
             raise _Unlike
@@ -134,6 +135,19 @@ class _Pattern:
                 steps = {self.index.name: sign}
                 return _spelt(x.combined((1, steps), (1, first), (-sign, self.low)) or {})
         raise _Unlike
+
+
+def _is_numbered(symbol: x.Symbol) -> bool:
+    """Whether its subscript is one digit."""
+    return [type(item) for item in x.digits_apart(symbol.lower)] == [x.Number]
+
+
+def _multiple(symbol: x.Symbol) -> x.Symbol:
+    """After v_1, the 2m of v_{2m} is one index."""
+    match symbol.lower:
+        case (x.Number(), x.Symbol()):
+            return symbol.changed(lower=(x.Product(symbol.lower),))
+    return symbol
 
 
 def _spread(symbol: x.Symbol, wanted: int) -> x.Symbol:

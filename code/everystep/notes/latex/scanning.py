@@ -168,13 +168,17 @@ class _Scanner:
         text = re.sub(r"\\[ ,;:!]|~", " ", spelling(tokens)).strip()
         if re.fullmatch(r"arg ?(max|min)|const(ant)?\.?", text):
             return (Atom(Sort.WORD, re.sub(r"[ .]|ant", "", text), place),)
-        if text.lower() in s.PROSE_WORDS:
+        if text.lower() in s.PROSE_WORDS and not self._is_called(text):
             return (Atom(Sort.PROSE, text, place),)
         if re.fullmatch(r"[A-Za-z][A-Za-z0-9-]+", text) and not re.fullmatch("d[txyzw]", text):
             return (Atom(Sort.WORD, text, place, bold=self.bold),)
         if is_text and len(text) > 1 and not text.isdigit():
             return (Atom(Sort.PROSE, text, place),)
         return tuple(replace(atom, upright=True) for atom in self._inside(tokens))
+
+    def _is_called(self, word: str) -> bool:
+        """Student's St(x) is no "subject to"."""
+        return word == "St" and self.stream.peek() in ("(", r"\left")
 
     def _decoration(self, token: Token) -> Atoms | None:
         if token.text in s.DROPS_ARGUMENT:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from everystep.checker import limits
@@ -152,18 +153,21 @@ def _subscript(atoms: Atoms, grammar: Grammar) -> tuple[Syntax, ...]:
     """`ij`, `i,j` and `i+1,j` each hold two items. What is no expression is a label."""
     if len(atoms) == 1 and atoms[0].sort is Sort.BRACKET and atoms[0].text == "(":
         return (x.Label(tex(atoms)),)
+    if len(atoms) == 1 and atoms[0].is_sign("*"):  # beside an index, a star is a whole row
+        return (x.Label("*"),)
     parts, commas = split(atoms, lambda atom: atom.is_sign(","))
-    items: list[Syntax] = []
-    for part in filter(None, parts):
-        if len(part) == 1 and part[0].is_sign(":", r"\cdot", "*"):
-            items.append(x.Label(":"))
-        elif len(part) == 2 and sum(atom.is_sign(":", r"\cdot", "*") for atom in part) == 1:
-            items += [*_subscript(part[:1], grammar), *_subscript(part[1:], grammar)]
-        elif all(atom.sort in (Sort.WORD, Sort.PROSE) or _is_roman(atom) for atom in part):
-            items.append(x.Label("".join(atom.text for atom in part)))
-        else:
-            items += _items(part, grammar, is_alone=not commas)
-    return tuple(items)
+    return tuple(item for part in parts if part for item in _between_commas(part, grammar, commas))
+
+
+def _between_commas(part: Atoms, grammar: Grammar, commas: Sequence[Atom]) -> list[Syntax]:
+    wholes = sum(atom.is_sign(":", r"\cdot", "*") for atom in part)
+    if wholes == len(part) == 1:
+        return [x.Label(":")]
+    if wholes == 1 and len(part) == 2:
+        return [item for atom in part for item in _between_commas((atom,), grammar, ())]
+    if all(atom.sort in (Sort.WORD, Sort.PROSE) or _is_roman(atom) for atom in part):
+        return [x.Label("".join(atom.text for atom in part))]
+    return _items(part, grammar, is_alone=not commas)
 
 
 def _items(atoms: Atoms, grammar: Grammar, is_alone: bool) -> list[Syntax]:

@@ -135,6 +135,7 @@ FUNCTION_WORDS = {
     **{word: word for word in words("exp log sin cos tan sinh cosh tanh arctan det diag")},
     **{word: word for word in words("sigmoid softmax softplus relu logit sign tr abs erf")},
     **_synonyms("log ln", "sign sgn", "tr trace", "sigmoid logistic expit sigm", "arctan atan"),
+    **_synonyms("loggamma lgamma gammaln"),
     "logsumexp": "logsumexp",
     "lg": "lg",
     "sech": "sech",

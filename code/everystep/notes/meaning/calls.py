@@ -56,7 +56,18 @@ def call(c: Context, node: x.Application) -> Value:
         raise Unread(f"say what distribution {names.shown(head)} is under, as in 𝔼_{{x ∼ p}}")
     if (found := names.find(c, head)) and overloads.restates(c, found[0], bracket):
         return names.value_of(c, head)
+    if _is_gamma(c, node):
+        expr, shape = c.value(bracket.items[0])
+        return Value(t.Apply("exp", (t.Apply("loggamma", (expr,)),)), shape)
     return _undefined(c, head, bracket)
+
+
+def _is_gamma(c: Context, call: x.Application) -> bool:
+    """Γ(x) is Euler's, unless the note gives the name another meaning."""
+    if call.head != Symbol(r"\Gamma") or len(call.bracket.items) != 1:
+        return False
+    is_declared = Key(call.head.name) in c.scope.function_values
+    return not (is_declared or call.head.name in c.scope.survey.defined_calls)
 
 
 def with_own_arguments(c: Context, head: Symbol) -> x.Application | None:
@@ -120,6 +131,8 @@ def _defined(c: Context, candidate: overloads.Candidate, bracket: x.Bracket) -> 
         if slot.passed:
             given = overloads.value_of(item)
             value = c.value(given) if slot.shape == SCALAR else names.whole_value(c, given)
+            if value.expr == ZERO and slot.shape != SCALAR:
+                value = matrices.tabulated(c, slot.shape, lambda _: ZERO)
             arguments.append(value.expr)
             shape = _shape_at(c, formula, slot, value.shape, shape)
     if formula.shared:
@@ -176,6 +189,7 @@ def _undefined(c: Context, head: Symbol, bracket: x.Bracket) -> Value:
         raise Unread(f"define the function {names.shown(head)}")
     formula = _any_function(c, name.key, len(arguments) + is_vector, tuple(signature))
     formula.positive = is_probability and domain in (None, Domain.POSITIVE)
+    formula.has_values = domain is not None
     if domain is None:
         names.notice(c, formula, (formula, tuple(arguments), head.primes))
     into = INTO[Domain.REAL if domain is None or formula.positive else domain]

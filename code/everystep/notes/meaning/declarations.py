@@ -11,7 +11,7 @@ from everystep.checker.theory import Domain
 from everystep.checker.tree import ONE, Expr
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.syntax import Symbol, Syntax
-from everystep.notes.meaning import calls, conditions, functions, names, overloads, sets
+from everystep.notes.meaning import calls, conditions, functions, names, overloads, products, sets
 from everystep.notes.meaning.definitions.functions import has_parameters
 from everystep.notes.meaning.expressions import Translator
 from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Ranges, Scope, Value
@@ -51,13 +51,14 @@ def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
     if not (parsed := _parse(members, relations)):
         return _order_sizes(scope, members, relations)
     subject, space = parsed
-    listed = (
+    written = (
         subject.items if isinstance(subject, x.Bracket) and subject.pair == "list" else [subject]
     )
     c = Translator(scope, members)
+    listed = [products.as_one(c, item) for item in written]
     if all(isinstance(item, x.Application) for item in listed):
         return all(_declare_values(c, item, space) for item in listed)
-    symbols = [_symbol(item, space) for item in listed]
+    symbols = [_symbol(item, space) or _regrouped(c, item) for item in listed]
     if not all(symbols) or any(_is_claim(c, symbol, space) for symbol in symbols if symbol):
         return False
     for symbol in filter(None, symbols):
@@ -94,6 +95,13 @@ def _symbol(item: Syntax, space: Space) -> Symbol | None:
             is_index = base.bold or base.lower or x.letter(exponent)
             return base.changed(upper=(exponent,)) if is_index else None
     return item if isinstance(item, Symbol) else None
+
+
+def _regrouped(c: Translator, item: Syntax) -> Symbol | None:
+    """x^i, where x is a declared vector; or an indicator vector such as 1_A."""
+    name = products.regrouped(c, item)
+    is_known = isinstance(name, Symbol) and (isinstance(item, x.Subscripted) or names.find(c, name))
+    return name if isinstance(name, Symbol) and is_known else None
 
 
 def _declare_values(c: Translator, call: Syntax, space: Space) -> bool:

@@ -175,12 +175,21 @@ class Translator(Context):
         if expr == t.Apply("exp", (ONE,)):
             return Value(t.Apply("exp", (power,)), power_shape)
         if shape != SCALAR and ONE not in shape:
+            is_literal = isinstance(power, t.Num) and power.value.denominator == 1
+            if not (is_literal or self._is_repeated(Value(expr, shape), exponent)):
+                raise Unread("only whole powers of a declared square matrix are read")
             self.sizes.unify(*shape)
-            if not isinstance(power, t.Num) or power.value.denominator != 1:
-                raise Unread("only whole powers of a matrix are read")
         elif shape != SCALAR and (self.entrywise or power != t.MINUS_ONE):
             return matrices.by_entry(self, Value(expr, shape), lambda entry: t.Pow(entry, power))
         return Value(t.Pow(expr, power), shape)
+
+    def _is_repeated(self, matrix: Value, exponent: Syntax) -> bool:
+        """A^t is a power if A is declared square. Undeclared, it may be the A of layer t."""
+        rows, columns = map(self.sizes.resolved, matrix.shape)
+        reached = self.scope.reach(matrix.expr.free).values()
+        is_stated = all(e.origin is not Origin.INFERRED for e in reached if getattr(e, "axes", ()))
+        is_count = x.linear(exponent) is not None and all(map(self._is_whole, x.symbols(exponent)))
+        return rows == columns and is_stated and is_count
 
     def _is_combination(self, base: Symbol, chosen: Syntax) -> bool:
         """C_n^k is a binomial, if C is nothing else. C_n^2 may be a square, and is read as one."""

@@ -32,7 +32,7 @@ def value(c: Context, node: Syntax) -> Value:
             if plain and inside.shape == SCALAR and _is_number_here(c, "T"):
                 return c.value(x.as_power(node))
             insist_on_shapes(c, "a transpose is taken of", inside)
-            return transposed(inside)
+            return inside if inside.expr == ZERO else transposed(inside)
         case x.Subscripted(base, lower):
             return _subscripted(c, base, lower)
     assert isinstance(node, x.Matrix)
@@ -102,7 +102,8 @@ def identity(c: Context, lower: tuple[Syntax, ...]) -> Value:
 
 
 def ones(c: Context, lower: tuple[Syntax, ...]) -> Value:
-    size = _size(c, lower)
+    if (size := _size(c, lower)) == ZERO:
+        raise Unread("a bold 1 with the subscript 0 is no vector of ones: declare it")
     return Value(t.Table(((c.scope.fresh_name("i"), size),), ONE), Shape(size, ONE))
 
 

@@ -12,7 +12,8 @@ _DIVERGENCES = ("KL", "D_{KL}", "D_{K,L}", r"\mathbb{K}", "D_{kl}")
 
 def is_probability(head: Symbol) -> bool:
     """Such a function is known by its arguments: p(x) and p(z) are two functions."""
-    return head.stem in _LETTERS and not head.bold
+    is_action_value = any(symbol.stem == r"\pi" for a in head.upper for symbol in x.symbols(a))
+    return head.stem in _LETTERS and not head.bold and not is_action_value
 
 
 def is_divergence(head: Symbol, bracket: x.Bracket) -> bool:

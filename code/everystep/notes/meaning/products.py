@@ -23,6 +23,8 @@ def regrouped(c: Context, node: Syntax) -> Syntax:
     match node:
         case x.Power(Symbol() as base, exponent) if _is_raised_index(c, base, exponent):
             return base.changed(upper=(*base.upper, exponent))
+        case x.Subscripted(_, lower) if node in c.scope.survey.named_ones:
+            return Symbol(r"\mathit{1}", bold=True, lower=lower)
         case Symbol() if _is_transposed(c, node):
             return x.Transposed(node.changed(primes=0))
         case Symbol(lower=(), upper=(x.Sum() as exponent,)) if _is_a_rate(c, node):
@@ -40,6 +42,14 @@ def joined(c: Context, factors: tuple[Syntax, ...]) -> list[Syntax]:
         else:
             done.append(factor)
     return done
+
+
+def as_one(c: Context, node: Syntax) -> Syntax:
+    """The call Q^π(s, a), which the grammar took for a product. Anything else is left alone."""
+    match node:
+        case x.Product((x.Power() as head, bracket)):
+            return _called(c, head, bracket) or node
+    return node
 
 
 def reject_differentials(c: Context, factors: list[Syntax]) -> None:
@@ -157,6 +167,8 @@ def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
             return x.Application(head, bracket)
         case x.Power(Symbol() as name, x.Number("2")) if overloads.candidates(c, name.squared):
             return x.Application(name.squared, bracket)
+        case x.Power(Symbol() as name, above) if _labels_a_function(c, name, above, bracket):
+            return x.Application(name.changed(upper=(*name.upper, above)), bracket)
         case x.Power(Symbol() as name) | x.Transposed(Symbol() as name):
             call = x.Application(name, bracket)
             if not (name.stem in ("f", "g") or overloads.candidates(c, name)):
@@ -167,6 +179,16 @@ def _called(c: Context, before: Syntax, bracket: Syntax) -> Syntax | None:
                 raise Unread(f"the inverse of the function {names.shown(name)} is not read")
             return type(head)(call, *head.fields[1:])
     return None
+
+
+def _labels_a_function(c: Context, name: Symbol, above: Syntax, bracket: x.Bracket) -> bool:
+    """The π of V^π(s) and the k of Q^k(s, a) are no powers."""
+    if overloads.candidates(c, name.changed(upper=(*name.upper, above))):
+        return x.constant(above) is None
+    if not isinstance(above, Symbol) or bracket.pair != "()" or overloads.candidates(c, name):
+        return False
+    is_number = name == Symbol("e") or name.name in c.bound or _is_stated(c, name)
+    return not is_number and (above.stem == r"\pi" or len(bracket.items) > 1)
 
 
 def _at_point(c: Context, derivative: Syntax, point: x.Bracket) -> Syntax | None:

@@ -132,6 +132,7 @@ class Formula(Entity):
     axes: list[Axis] = field(default_factory=list)  # of the indices on its own name
     shape: Shape = SCALAR
     positive: bool = False
+    has_values: bool = False  # without a body: the set of its values is declared
     shared: tuple[str, ...] = ()  # its parameters with repeats, as the i of p(y_i | x_i)
     signature: tuple[object, ...] = ()  # without a body: what tells it from its namesakes
 

@@ -65,11 +65,14 @@ def named(c: Context, node: Syntax) -> Members:
 
 
 def count(c: Context, node: Syntax) -> Expr | None:
-    """|S|, if the note sums over S or up to |S|."""
-    if node in c.scope.survey.counts and node not in c.scope.survey.groups:
+    """|S|, if the note sums over S or up to |S|, or S is a script capital seen only in bars."""
+    survey = c.scope.survey
+    is_script = isinstance(node, Symbol) and node.stem.startswith(r"\mathcal")
+    is_only_counted = is_script and survey.in_bars[node] == survey.occurrences[node]
+    if (node in survey.counts or is_only_counted) and node not in survey.groups:
         size = c.scope.size_named(f"|{x.written(node)}|")
         return t.Ref(size.name)
-    if not isinstance(node, Symbol) or node.bare not in c.scope.survey.groups:
+    if not isinstance(node, Symbol) or node.bare not in survey.groups:
         return None
     known = c.scope.quantities.get(Key(node.name, node.bold))
     if known and known.origin is not Origin.INFERRED:

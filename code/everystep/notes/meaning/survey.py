@@ -28,10 +28,13 @@ class Survey:
         self.scripts: set[str] = set(USUAL_INDICES)
         self.ranging: set[str] = set()  # families with a bound index
         self.counted: set[tuple[str, str]] = set()  # a family, and a letter shifted in its script
+        self.last: set[tuple[Symbol, str]] = set()  # x and N, where x_n is summed up to N
         self.paired: set[str] = set()  # letters that stand beside i or j, as the h of w_hj
         self.raised: set[str] = set()  # letters whose superscripts are no powers
         self.valued: set[str] = set()  # names that stand somewhere with no bracket after them
         self.called: set[str] = set()  # names that stand somewhere before a plain argument
+        self.defined_calls: set[str] = set()  # functions that some := defines
+        self.passed: set[tuple[str, str]] = set()  # a family, and a parameter in its subscript
         self.groups: set[Symbol] = set()  # sets that a sum runs over
         self.transposed_calls: set[str] = set()
         self.has_transposes = False
@@ -39,6 +42,9 @@ class Survey:
         self.indexed: Counter[Symbol] = Counter()  # in how many members a bold name has a subscript
         self.used_as_vectors: set[Symbol] = set()
         self.counts: set[Syntax] = set()  # sets whose number of elements bounds a sum
+        self.occurrences: Counter[Syntax] = Counter()  # of each name
+        self.in_bars: Counter[Syntax] = Counter()
+        self.named_ones: set[Syntax] = set()  # a bold 1 with a subscript, declared or defined
         self.introduced: dict[Symbol, set[tuple[Syntax, ...]]] = defaultdict(set)
         self.sets: dict[Symbol, set[Syntax]] = defaultdict(set)
         for chain in chains:
@@ -51,7 +57,9 @@ class Survey:
             return False
         usual = letter.rstrip("'") in USUAL_INDICES or letter in self.bound
         usual = usual or (letter in self.paired and not symbol.bold)
-        return usual or (family_of(symbol), letter) in self.counted
+        usual = usual or (symbol.bare, letter) in self.last
+        pair = family_of(symbol), letter
+        return usual or pair in self.counted or (pair in self.passed and pair[0] in self.ranging)
 
     def is_family_of_vectors(self, symbol: Symbol) -> bool:
         """Bold x_i is an entry of a declared x, unless the note keeps treating it as a vector."""
@@ -70,12 +78,16 @@ class Survey:
             self.used_as_vectors |= {s.bare for s in _as_vectors(member) if s.lower}
         if not (left := chain.members[0].syntax):
             return
+        if isinstance(left, x.Application) and relation == ":=":
+            self._note_function(left, members[1:])
         listed = left.items if isinstance(left, x.Bracket) and left.pair == "list" else (left,)
         for name in listed:
             if relation in _INTRODUCING or (relation == "=" and _is_new(name, members[1:])):
                 self._note_raised(name)
             if isinstance(name, Symbol) and relation in _INTRODUCING and x.letters(*name.lower):
                 self.introduced[name.bare].add(name.lower)
+            if isinstance(name, x.Subscripted) and relation in (":=", r"\in"):
+                self.named_ones.update([name] * (name.base == x.Number("1", bold=True)))
             if isinstance(name, Symbol) and relation == r"\in":
                 self.sets[name].update(m for m in members[1:2] if isinstance(m, x.Power))
 
@@ -91,6 +103,9 @@ class Survey:
                 for part in node.above.walk() if node.above else ():
                     if isinstance(part, x.Bracket) and part.pair == "||":
                         self.counts.add(part.items[0])
+                if node.name == "sum" and (last := x.letter(node.above)):
+                    summed = (s for s in x.symbols(node.body) if x.letters(*s.lower) & bound)
+                    self.last |= {(symbol.bare, last) for symbol in summed}
                 for item in node.below:
                     match item:
                         case x.Comparison((_, Symbol() as group), (r"\in",)):
@@ -104,11 +119,14 @@ class Survey:
             case x.Transposed(x.Application(head, bracket)):
                 if not isinstance(bracket.items[0], x.Sum):
                     self.transposed_calls.add(head.name)
+            case x.Bracket("||", items):
+                self.in_bars.update(items)
             case x.Derivative(_, variable):
                 self._note_raised(variable)
             case x.Power(Symbol(bold=True), exponent):
                 self.bound_above |= x.letters(exponent) & bound
             case Symbol(_, _, lower, upper):
+                self.occurrences[node] += 1
                 self.valued.update([node.name] * counts)
                 self.scripts |= x.letters(*lower, *upper)
                 self.bound_above |= x.letters(*upper) & bound
@@ -121,6 +139,13 @@ class Survey:
                 counts = False
         for child in children:
             self._visit(child, bound, counts)
+
+    def _note_function(self, call: x.Application, formulas: list[Syntax]) -> None:
+        """In π(a) := e^{h_a} / Σ_b e^{h_b}, the a is an index of h."""
+        self.defined_calls.add(call.head.name)
+        parameters = set(filter(None, map(x.letter, call.bracket.items)))
+        for symbol in (symbol for formula in formulas for symbol in x.symbols(formula)):
+            self.passed |= {(family_of(symbol), p) for p in x.letters(*symbol.lower) & parameters}
 
     def _note_raised(self, node: Syntax) -> None:
         """Nobody declares, defines or differentiates by a power with a letter for its exponent."""

@@ -36,7 +36,7 @@ def against_a_fault(trial: Trial, step: Step, setting: Setting, insists: bool) -
     reached = setting.entities.values()
     for derivative in _derivatives(trial, step, setting):
         for entity in trial.scope.reach(derivative.body.free).values():
-            if _is_undefined_function(entity):
+            if _is_undefined_function(entity) and not _is_held(trial, entity, derivative):
                 yield f"{shown(entity.name)} is differentiated and never defined: define it"
     for node in (node for tree in (setting.statement, *_bodies(setting)) for node in tree.walk()):
         is_primed = isinstance(node, t.Call) and node.primes > 0
@@ -81,6 +81,18 @@ def against_a_proof(trial: Trial, step: Step, setting: Setting) -> str | None:
 
 def _is_undefined_function(entity: Entity | None) -> bool:
     return isinstance(entity, Formula) and entity.body is None
+
+
+def _is_held(trial: Trial, function: Entity, derivative: Differentiated) -> bool:
+    """A declared γ(z_nk) is a plain number, to a derivative that moves none of its arguments."""
+    reached = trial.scope.reach(derivative.body.free).values()
+    if any(function.name in entity.mentions for entity in reached):
+        return False
+    calls = (n for n in derivative.body.walk() if isinstance(n, t.Call) and n.name == function.name)
+    moved = trial.scope.reach(name for call in calls for name in call.free)
+    return (
+        isinstance(function, Formula) and function.has_values and derivative.variable not in moved
+    )
 
 
 def _bodies(setting: Setting) -> list[t.Expr]:

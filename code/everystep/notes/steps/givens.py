@@ -19,6 +19,7 @@ from everystep.notes.steps.records import links_of, of_chain, of_link
 from everystep.notes.steps.trials import Link, Outcome, Trial, failure
 
 PLAIN = ("=", r"\equiv")
+_ACCENTS = (r"\bar{", r"\hat{", r"\tilde{")
 
 
 def declare(scope: Scope, chain: Chain) -> bool:
@@ -106,6 +107,14 @@ def is_formula(member: Member) -> bool:
     while isinstance(node, x.Negative):
         node = node.operand
     return not isinstance(node, x.Symbol) and any(x.symbols(node))
+
+
+def name_first(link: Link) -> Link:
+    """Prose may bring in a mean or an estimate after its formula: Σ y_i / m = ȳ."""
+    left, relation, right = link
+    is_accented = isinstance(right.syntax, x.Symbol) and right.syntax.stem.startswith(_ACCENTS)
+    is_turned = relation == "=" and is_accented and is_formula(left)
+    return Link(right, relation, left) if is_turned else link
 
 
 def _recorded(made: Definition, link: Link, chain: Chain) -> Statement:

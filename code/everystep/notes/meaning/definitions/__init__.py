@@ -14,6 +14,8 @@ __all__ = ["Definition", "Source", "definition"]
 
 def definition(scope: Scope, left: Syntax, source: Source) -> Definition | None:
     """None unless the left side is a name, or a function at its parameters."""
+    if isinstance(left, x.Application):
+        left = _with_entries(Translator(scope, [left]), left)
     match left:
         case Symbol():
             return QuantityDefinition(scope, left, source)
@@ -25,10 +27,22 @@ def definition(scope: Scope, left: Syntax, source: Source) -> Definition | None:
             return QuantityDefinition(scope, whole.changed(lower=lower), source)
         case x.Power(Symbol(bold=False) as root, x.Number("2")):
             return QuantityDefinition(scope, root.squared, source, root)
-        case x.Product((x.Power(Symbol() as head, x.Number("2")), x.Bracket("()") as bracket)):
-            is_call = has_parameters(call := x.Application(head.squared, bracket))
+        case x.Product((x.Power(Symbol() as head, above), x.Bracket("()") as bracket)):
+            if above != x.Number("2") and x.constant(above) is not None:
+                return None
+            head = head.squared if above == x.Number("2") else head.changed(upper=(above,))
+            is_call = has_parameters(call := x.Application(head, bracket))
             return FunctionDefinition(scope, call, source) if is_call and not source.plain else None
-        case x.Power():
+        case x.Power() | x.Subscripted():
             name = products.regrouped(Translator(scope, [left]), left)
             return QuantityDefinition(scope, name, source) if isinstance(name, Symbol) else None
     return None
+
+
+def _with_entries(c: Translator, call: x.Application) -> x.Application:
+    """The parameter x^i is an entry, where x is a vector."""
+    items = tuple(
+        products.regrouped(c, item) if isinstance(item, x.Power) else item
+        for item in call.bracket.items
+    )
+    return x.Application(call.head, x.Bracket(call.bracket.pair, items, call.bracket.separators))

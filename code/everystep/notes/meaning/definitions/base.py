@@ -66,7 +66,11 @@ class Definition(ABC):
         if quantity and indices and (quantity.origin is not Origin.DEFINED or name.indices):
             name = next((n for n in names.spellings(symbol) if n.indices == indices), name)
         if not are_letters(name.indices):  # the 1 of z_{1n} is a label
-            name = [n for n in names.spellings(symbol) if are_letters(n.indices)][-1]
+            spellings = (n for n in names.spellings(symbol) if n.key.upper <= name.key.upper)
+            name = [n for n in spellings if are_letters(n.indices)][-1]
+        if (above := set(map(x.letter, symbol.upper))) and above <= self.c.bound_letters:
+            alike = (n for n in names.spellings(symbol) if n.key.lower == name.key.lower)
+            name = [name, *(n for n in alike if are_letters(n.indices))][-1]  # a sum up to N
         is_entry = bool(quantity and indices and quantity.axes[len(indices) - 1].declared)
         is_used = self.source.right is None or x.letters(*name.indices) & unbound(self.right)
         if is_entry or is_used or family_of(symbol) in self.scope.survey.ranging:

@@ -144,10 +144,18 @@ class FunctionDefinition(Definition):
             if isinstance(slot.written, x.Power) and isinstance(slot.written.base, Symbol):
                 c.roots[slot.written.base] = c.locals.get(symbol) or names.resolve(c, symbol)[0]
         elif symbol.is_plain and symbol.name in x.script_letters(self.right) | c.bound_letters:
-            self.bind((symbol,))
+            self.bind(() if self._labels_a_distribution(symbol) else (symbol,))
         elif (quantity and quantity.body) or (not quantity and self._means_another(symbol)):
             key = Key(symbol.name, symbol.bold)
             stack.enter_context(shadowed(self.scope.quantities, {key: self._local(symbol)}))
+        elif symbol.bold and not quantity:
+            names.resolve(c, symbol)  # so that u_1 is an entry of it
+
+    def _labels_a_distribution(self, symbol: Symbol) -> bool:
+        """The X of H(X) := -Σ p_X(i) ln p_X(i) is a random variable, and no index."""
+        owners = [name for name in x.symbols(self.right) if symbol in name.lower]
+        is_capital = symbol.name.isupper() and symbol.name not in self.c.bound_letters
+        return is_capital and all(map(probability.is_probability, owners))
 
     def _means_another(self, symbol: Symbol) -> bool:
         """Whether the note uses the name for a constant, or for a family that this is not."""
@@ -178,7 +186,8 @@ class FunctionDefinition(Definition):
     def _name(self, slot: Slot, symbol: Symbol, body: Expr) -> list[str]:
         """What a slot passes. A name that the formula never uses, as θ in L(θ), passes nothing."""
         if symbol.is_plain and symbol.name in self.c.own_indices:
-            return [symbol.name]
+            slot.passed = symbol.name in body.free
+            return [symbol.name] * slot.passed
         try:
             expr, slot.shape = names.whole_value(self.c, symbol)
         except Malformed:
