@@ -50,6 +50,11 @@ def test_any_run_of_tokens_gets_an_answer(runs):
     check_answers([Block(" ".join(run), line) for line, run in enumerate(runs, 1)])
 
 
+def test_a_script_where_a_bracket_belongs_gets_an_answer():
+    for before, script in product((r"E \left", r"a | \right", r"\log(x) \big"), "_^"):
+        check_answers([Block(f"{before} {script} x = 1", 1)])
+
+
 def test_any_run_of_dots_gets_an_answer():
     for run in product(("x_1", "+ x_n", r"\cdots", r"+ \cdots"), repeat=4):
         check_answers([Block("0 < " + " ".join(run), 1)])

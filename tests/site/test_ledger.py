@@ -29,6 +29,7 @@ def test_steps_count_under_their_formula_and_nothing_else_counts_as_a_step():
         shows("definition", "5.10", latex="g = 1", verdicts=["proved"]),
         shows("steps", "5.2", latex="a lemma", verdicts=["proved", "tested"]),
         shows("steps", "5.2", "statement", latex="a = b", verdicts=["proved"]),
+        shows("steps", "5.2", "statement", latex="a corollary"),
         shows("pairing", "5.2", latex="b", numpy="everystep.models.f"),
         shows("pairing", "5.2", numpy="everystep.models.f"),
         shows("mistake", "5.2", verdicts=["proved", "refuted"]),

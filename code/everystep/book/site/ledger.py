@@ -26,16 +26,18 @@ class Formula:
     id: str
     page: str
     latex: str = ""
+    is_stated: bool = False  # by a cell that is marked as the statement
     steps: Counter[str] = field(default_factory=Counter)
     kinds: Counter[str] = field(default_factory=Counter)
     numpy: list[str] = field(default_factory=list)
 
     def enter(self, record: Record, *, statement: bool) -> None:
-        """Count a record. The formula is stated by the first, or by one marked as the statement."""
+        """Count a record. The first states the formula, or the first of those marked to do so."""
         self.kinds[record["kind"]] += 1
         self.steps.update(_verdicts(record))
-        if record["kind"] != "pairing" and record.get("latex") and (statement or not self.latex):
-            self.latex = record["latex"]
+        is_first = not self.latex or (statement and not self.is_stated)
+        if record["kind"] != "pairing" and record.get("latex") and is_first:
+            self.latex, self.is_stated = record["latex"], statement
         if record.get("numpy") and record["numpy"] not in self.numpy:
             self.numpy.append(record["numpy"])
 

@@ -64,7 +64,9 @@ class Chains:
             return _arranged([self._chain(run, block, order) for run in runs_of(atoms)])
         except (Unread, RecursionError) as error:
             whole.problem = str(error if isinstance(error, Unread) else too_deep(whole.place))
-            return [Chain([whole], [], block.displayed, order, role="broken")]
+        except Exception as error:  # whatever one block does, the others are still read
+            whole.problem = f"a bug in everystep stopped this block: {error!r}"
+        return [Chain([whole], [], block.displayed, order, role="broken")]
 
     def _chain(self, run: Run, block: Block, order: str | None) -> tuple[Chain, Run]:
         parts, signs = split(tuple(run.atoms), is_relation)

@@ -134,6 +134,8 @@ class _Scanner:
             text = s.canonical(self.stream.argument(token).text)
             if text == ".":
                 return ()
+            if text in ("^", "_"):
+                raise Unread(f"{token.text} lacks its bracket", token.place)
             text = {"<": r"\langle", ">": r"\rangle"}.get(text, text)
             if given and text == "|":
                 text = r"\mid"
