@@ -76,7 +76,7 @@ def backpropagation(measure):
     for enlarged, q, batch, epochs, target in (True, 256, 100, 10, 1.4), (False, 64, 10, 20, 4):
         x, labels = digits(enlarged)
         sizes = x, labels, q, batch, epochs
-        ours, peer = measure(partial(our_network, *sizes), partial(peer_network, *sizes))
+        ours, peer = measure(partial(our_network, *sizes), partial(peer_network, *sizes), repeats=9)
         scores = [
             training.accuracy(backprop.predict(x, *ours.result.model), data.one_hot(labels, 10)),
             peer.result.score(x, labels),

@@ -123,3 +123,10 @@ def test_the_bound_on_bars_and_stripes():
     assert counts @ np.log(counts / 32) == pytest.approx(-108.131, abs=5e-4)
     for image in images.reshape(-1, 4, 4):
         assert np.all(image == image[0]) or np.all(image.T[0] == image.T)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_free_energy_of_a_wide_layer_does_not_overflow(dtype):
+    W, a, b = np.zeros((2, 3001), dtype), np.zeros(2, dtype), np.zeros(3001, dtype)
+    found = rbm.free_energy(np.ones(2, dtype), W, a, b)
+    assert found == pytest.approx(-3001 * np.log(2), rel=10 * np.finfo(dtype).eps)

@@ -14,6 +14,7 @@ Units: TypeAlias = int | slice
 EVERY = slice(None)
 
 LARGE = 1024  # entries, from which the arithmetic outweighs the cost of calling NumPy
+FACTORS = 100  # 2^100 still fits in a float32
 
 
 def logistic(z: Array) -> Array:
@@ -29,10 +30,15 @@ def logistic(z: Array) -> Array:
 
 
 def softplus_total(z: Array) -> Array:
-    """Σ_j ln(1 + e^z_j) for each row, safely: ln(1 + e^z) = max(z, 0) + ln(1 + e^−|z|)."""
+    """Σ_j ln(1 + e^z_j) for each row, safely: ln(1 + e^z) = max(z, 0) + ln(1 + e^−|z|).
+
+    Logarithms are slow, so one is taken of a product of many factors, each between 1 and 2.
+    """
     work = np.abs(z)
     np.exp(np.negative(work, out=work), out=work)
-    return total(np.log1p(work, out=work)) + total(np.maximum(z, 0, out=work))
+    work += 1
+    products = np.multiply.reduceat(work, range(0, z.shape[-1], FACTORS), axis=-1)
+    return total(np.log(products)) + total(np.maximum(z, 0, out=work))
 
 
 def log_sum_exp(blocks: Iterable[Array]) -> float:
