@@ -129,4 +129,4 @@ def test_the_bound_on_bars_and_stripes():
 def test_the_free_energy_of_a_wide_layer_does_not_overflow(dtype):
     W, a, b = np.zeros((2, 3001), dtype), np.zeros(2, dtype), np.zeros(3001, dtype)
     found = rbm.free_energy(np.ones(2, dtype), W, a, b)
-    assert found == pytest.approx(-3001 * np.log(2), rel=10 * np.finfo(dtype).eps)
+    assert found == pytest.approx(-3001 * np.log(2), rel=10 * float(np.finfo(dtype).eps))

@@ -92,7 +92,8 @@ class Shapes:
 
     def size(self, size: Expr) -> Expr:
         """One spelling for each size, so that n + 1 and 1 + n are the same."""
-        terms = sorted(self._linear(size).items(), key=lambda term: (term[0] == ONE, text(term[0])))
+        parts = linear(size, self.theory.names)
+        terms = sorted(parts.items(), key=lambda term: (term[0] == ONE, text(term[0])))
         parts = [
             t.number(count)
             if part == ONE
@@ -131,22 +132,6 @@ class Shapes:
                     if self.compared(node, {function.parameters[0]: argument}) != SCALAR:
                         return True
         return False
-
-    def _linear(self, size: Expr) -> Counter[Expr]:
-        terms: Counter[Expr] = Counter()
-        match size:
-            case t.Num(value) if value.denominator == 1:
-                terms[ONE] = int(value)
-            case t.Add(parts):
-                for part in parts:
-                    terms.update(self._linear(part))
-            case t.Mul((t.Num(value), part)) if value.denominator == 1:
-                terms.update({key: int(value) * count for key, count in self._linear(part).items()})
-            case t.Ref(name, ()) if isinstance(known := self.theory.names.get(name), Definition):
-                return self._linear(known.body)
-            case _:
-                terms[size] = 1
-        return terms
 
     def _infer(self, expr: Expr, bound: Bound) -> Shape:
         match expr:
@@ -329,3 +314,21 @@ class Shapes:
         for part in parts:
             if (shape := self.of(part, bound)) != SCALAR:
                 raise Malformed(f"{role} must be a scalar, and {text(part)} is {shape}")
+
+
+def linear(size: Expr, names: Mapping[str, object]) -> Counter[Expr]:
+    """How often each part counts in a size, seen through the definitions among these names."""
+    terms: Counter[Expr] = Counter()
+    match size:
+        case t.Num(value) if value.denominator == 1:
+            terms[ONE] = int(value)
+        case t.Add(parts):
+            for part in parts:
+                terms.update(linear(part, names))
+        case t.Mul((t.Num(value), part)) if value.denominator == 1:
+            terms.update({key: int(value) * count for key, count in linear(part, names).items()})
+        case t.Ref(name, ()) if isinstance(known := names.get(name), Definition):
+            return linear(known.body, names)
+        case _:
+            terms[size] = 1
+    return terms

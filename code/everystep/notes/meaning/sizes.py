@@ -1,11 +1,10 @@
 """Sizes that nobody stated: each is a placeholder until use shows what it must equal."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import TypeVar
 
 from everystep.checker import tree as t
-from everystep.checker.shapes import SCALAR, Shape
+from everystep.checker.shapes import SCALAR, Shape, linear
 from everystep.checker.tree import ONE, Expr
 
 N = TypeVar("N", bound=t.Node)
@@ -71,21 +70,6 @@ class Sizes:
 
 def difference(first: Expr, second: Expr) -> int | None:
     """By how much one size exceeds another, if always by the same."""
-    terms = _terms(first)
-    terms.subtract(_terms(second))
+    terms = linear(first, {})
+    terms.subtract(linear(second, {}))
     return None if any(n for part, n in terms.items() if part != ONE) else terms[ONE]
-
-
-def _terms(size: Expr) -> Counter[Expr]:
-    terms: Counter[Expr] = Counter()
-    match size:
-        case t.Num(value) if value.denominator == 1:
-            terms[ONE] = int(value)
-        case t.Add(parts):
-            for part in parts:
-                terms.update(_terms(part))
-        case t.Mul((t.Num(value), part)) if value.denominator == 1:
-            terms.update({key: int(value) * n for key, n in _terms(part).items()})
-        case _:
-            terms[size] = 1
-    return terms

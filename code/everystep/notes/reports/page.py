@@ -29,7 +29,6 @@ overflow-wrap:anywhere}
 h1{font-size:1.6em;margin:.6em 0 .2em}h2{font-size:1.15em;margin:2em 0 .2em}
 p{margin:.3em 0}.quiet{opacity:.8;font-size:.9em}
 .faults{margin:1em 0;padding:.6em 1em .6em 2em;background:#f040001a;border-left:3px solid #f04000}
-.es .es-failed:has(.es-open){background:#c0800014;outline-color:#c0800099}
 dl{display:grid;grid-template-columns:auto 1fr;gap:0 1em;margin-top:3em}
 dt{font-weight:600;white-space:nowrap}dd{margin:0}
 @media (prefers-color-scheme:dark){
