@@ -117,6 +117,11 @@ def test_a_step_is_not_blamed_for_an_assumption_that_was_not_read():
     assert verdicts("$$\\foo a = 1 % assume\n$$ $$a^2 = a$$") == ["unknown", "unknown"]
 
 
+def test_a_definition_of_other_notation_is_no_fault_and_nor_is_its_use():
+    note = V + r"$$\|\mathbf{x}\| := \sum_i |x_i|$$ $$\|2\mathbf{x}\| = 2\sum_i |x_i|$$"
+    assert verdicts(note) == ["unknown", "unknown"]
+
+
 def test_undeclared_names_on_both_sides_are_no_excuse():
     assert verdicts(r"$$(a + b)^2 = a^2 + b^2$$") == ["refuted"]
 
@@ -186,6 +191,8 @@ def test_two_slips_name_no_middle():
             V + r"$$\sum_i x_i y_i = \sum_i x_i y_j$$",
             "the index j is unbound: it is free on the right side only",
         ),
+        (r"$$\frac{2}{3} = 0.667$$", "the right side is rounded: write ≈"),
+        (r"$$\frac{2}{3} = 0.662$$", None),
         (r"$$(a+1)^2 = a^2 + 1$$", None),
     ],
 )

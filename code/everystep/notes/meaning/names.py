@@ -238,7 +238,7 @@ def letter_value(c: Context, letter: str) -> Expr | None:
 def take_as_size(c: Context, symbol: Symbol) -> None:
     """n_in or K_1, in a bound. With a running index, as m_i, it must be declared whole."""
     if not find(c, symbol) and not x.letters(*symbol.lower, *symbol.upper) & c.bound.keys():
-        create(c, next(spellings(symbol)), 0)
+        create(c, next(spellings(symbol)), 0).is_size = True
     quantity, _ = resolve(c, symbol)
     if quantity.axes and quantity.domain is not Domain.INTEGER and not quantity.body:
         raise Unread(f"{shown(symbol)} is used as a bound: declare it, as in ∈ ℕ")

@@ -25,6 +25,8 @@ def regrouped(c: Context, node: Syntax) -> Syntax:
             return base.changed(upper=(*base.upper, exponent))
         case x.Subscripted(_, lower) if node in c.scope.survey.named_ones:
             return Symbol(r"\mathit{1}", bold=True, lower=lower)
+        case x.Bracket(r"\langle\rangle") if overloads.chosen(c, call := inner_product(node)):
+            return call
         case Symbol() if _is_transposed(c, node):
             return x.Transposed(node.changed(primes=0))
         case Symbol(lower=(), upper=(x.Sum() as exponent,)) if _is_a_rate(c, node):
@@ -42,6 +44,11 @@ def joined(c: Context, factors: tuple[Syntax, ...]) -> list[Syntax]:
         else:
             done.append(factor)
     return done
+
+
+def inner_product(bracket: x.Bracket) -> x.Application:
+    """⟨x, y⟩ as a function, for a note that defines its own."""
+    return x.Application(Symbol("⟨,⟩"), x.Bracket("()", bracket.items, bracket.separators))
 
 
 def as_one(c: Context, node: Syntax) -> Syntax:

@@ -90,6 +90,8 @@ class Claims:
     def _step(self, link: Link, outcome: Outcome | None, chain: Chain) -> Statement:
         """An equation that fails may yet be an update, a condition again, or a new definition."""
         fails = outcome is not None and not outcome.verdict.accepted and not self._is_spent
+        if outcome and fails and link.relation == ":=" and chain.directive != "claim":
+            return givens.unrecorded(self.scope, link)
         if outcome and fails and link.left is chain.members[0] and chain.directive != "claim":
             if len(chain.relations) == 1 and givens.is_update(self.scope, link):
                 return of_link(link, Kind.UPDATE)

@@ -16,7 +16,7 @@ from everystep.notes.meaning.names import shown
 from everystep.notes.meaning.scope import Fact, Quantity, Scope
 from everystep.notes.statements import Kind, Statement
 from everystep.notes.steps.records import links_of, of_chain, of_link
-from everystep.notes.steps.trials import Link, Outcome, Trial, failure
+from everystep.notes.steps.trials import Link, Outcome, Trial, failure, unknown
 
 PLAIN = ("=", r"\equiv")
 _ACCENTS = (r"\bar{", r"\hat{", r"\tilde{")
@@ -76,6 +76,15 @@ def define(scope: Scope, link: Link, chain: Chain) -> Statement | None:
             return of_link(link, Kind.DECLARATION)
         return _recorded(made, link, chain)
     return None
+
+
+def unrecorded(scope: Scope, link: Link) -> Statement:
+    """A := of something that is no name, and that the usual meaning does not bear out."""
+    line = link.right.place.line
+    names = {symbol.name for symbol in x.symbols(link.left.syntax or x.Dots())}
+    scope.lost.append((names, f"the definition on line {line} was not read"))
+    problem = link.left.problem or "only a name, or a function at its parameters, can be defined"
+    return of_link(link, Kind.DEFINITION, unknown(problem))
 
 
 def is_update(scope: Scope, link: Link) -> bool:

@@ -13,7 +13,7 @@ from everystep.checker.verdicts import Counterexample, Judgement, Malformed, Ver
 
 _MIRRORED: dict[str, t.Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _WEAKER: dict[str, t.Operator] = {"<": "<=", ">": ">="}
-_MOST_TERMS = 8
+_MOST_TERMS, _MOST_DECIMALS = 8, 30
 
 
 def hint(claim: t.Node, theory: Theory, judgement: Judgement) -> str | None:
@@ -51,6 +51,10 @@ def _equations(
     def scaled(factor: t.Expr) -> t.Relation:
         return t.Relation("=", claim.left, t.Mul((factor, claim.right)))
 
+    if isinstance(claim.right, t.Num) and (places := _decimals(claim.right.value) or 0) > 1:
+        gap = t.Apply("abs", (t.subtract(claim.left, claim.right),))
+        rounded = t.Relation("<=", gap, t.Num(Fraction(1, 2 * 10**places)))
+        yield "the right side is rounded: write ≈", rounded
     if (ratio := _ratio(example)) == -1:
         yield "the sides differ by a sign", scaled(t.MINUS_ONE)
     elif ratio:
@@ -70,6 +74,11 @@ def _equations(
             flipped = t.Add((*terms[:k], t.negate(term), *terms[k + 1 :]))
             words = f"it holds if term {k + 1} of the right side changes its sign"
             yield words, t.Relation("=", claim.left, flipped)
+
+
+def _decimals(number: Fraction) -> int | None:
+    """How many digits it has after the point, if they end."""
+    return next((k for k in range(_MOST_DECIMALS) if (number * 10**k).denominator == 1), None)
 
 
 def _ratio(example: Counterexample | None) -> Fraction | None:

@@ -25,6 +25,8 @@ def definition(scope: Scope, left: Syntax, source: Source) -> Definition | None:
             return FunctionDefinition(scope, call, source, lower) if has_parameters(call) else None
         case x.Subscripted(x.Bracket("()" | "[]", (Symbol(bold=True, lower=()) as whole,)), lower):
             return QuantityDefinition(scope, whole.changed(lower=lower), source)
+        case x.Bracket(r"\langle\rangle", (_, _)) if not source.plain:
+            return definition(scope, products.inner_product(left), source)
         case x.Power(Symbol(bold=False) as root, x.Number("2")):
             return QuantityDefinition(scope, root.squared, source, root)
         case x.Product((x.Power(Symbol() as head, above), x.Bracket("()") as bracket)):
