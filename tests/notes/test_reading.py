@@ -122,6 +122,12 @@ def test_a_definition_of_other_notation_is_no_fault_and_nor_is_its_use():
     assert verdicts(note) == ["unknown", "unknown"]
 
 
+def test_a_relation_in_the_prose_excuses_the_next_step_across_definitions_and_no_other():
+    step = r"$$\sum_{k=1}^K (1 - \pi_k) = K - 1$$"
+    note = rf"Let $\pi_k > 0$, $\sum_{{k=1}}^K \pi_k = 1$. $$q := 2$$ {step} {step}"
+    assert verdicts(note) == ["unknown", "refuted"]
+
+
 def test_undeclared_names_on_both_sides_are_no_excuse():
     assert verdicts(r"$$(a + b)^2 = a^2 + b^2$$") == ["refuted"]
 

@@ -92,8 +92,8 @@ class Shapes:
 
     def size(self, size: Expr) -> Expr:
         """One spelling for each size, so that n + 1 and 1 + n are the same."""
-        parts = linear(size, self.theory.names)
-        terms = sorted(parts.items(), key=lambda term: (term[0] == ONE, text(term[0])))
+        counts = linear(size, self.theory.names)
+        terms = sorted(counts.items(), key=lambda term: (term[0] == ONE, text(term[0])))
         parts = [
             t.number(count)
             if part == ONE

@@ -41,6 +41,7 @@ class _Note:
 
     def statements(self, chain: Chain) -> Iterator[Statement]:
         is_prose = not chain.displayed and chain.directive != "assume"
+        passage = self.scope.passage
         try:
             if is_prose:
                 yield from self._in_prose(chain)
@@ -51,6 +52,7 @@ class _Note:
                 yield of_chain(chain, Kind.STEP, Outcome(failure(error)))
         if not is_prose:
             self.previous = chain
+        if self.scope.passage > passage:  # a step was judged, and what the prose said is used up
             self.claims.asides.clear()
 
     def _continued(self, chain: Chain) -> Chain:

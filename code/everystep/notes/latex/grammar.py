@@ -131,21 +131,22 @@ class _Reader:
 
     def product(self) -> Syntax:
         factors = [self.factor()]
-        crossed = self.sees(r"\times", "*")
+        crosses: list[int] = []
         while True:
             if self.sees(*_TIMES):
                 dotted = self.take().text == r"\cdot"
+                crosses += [] if dotted else [len(factors)]
                 factors.append(x.Dotted(self.signed_factor()) if dotted else self.signed_factor())
             elif self.sees("/"):
                 self.take()
-                numerator = _product(factors)
-                factors = [x.Quotient(numerator, self.denominator(numerator))]
+                numerator = _product(factors, crosses)
+                factors, crosses = [x.Quotient(numerator, self.denominator(numerator))], []
             elif self.starts_factor():
                 factors.append(self.factor())
             elif self.next and self.next.sort is Sort.BAR:
-                factors = [self.evaluated(_product(factors))]
+                factors, crosses = [self.evaluated(_product(factors))], []
             else:
-                return x.Product(tuple(factors), crossed) if factors[1:] else factors[0]
+                return _product(factors, crosses)
 
     def signed_factor(self) -> Syntax:
         return x.Negative(self.factor()) if self.signs() else self.factor()
@@ -400,8 +401,8 @@ class _Reader:
         return x.Product((x.Operator(name, below, above, _product(body.factors[:cut])), *rest))
 
 
-def _product(factors: Sequence[Syntax]) -> Syntax:
-    return factors[0] if len(factors) == 1 else x.Product(tuple(factors))
+def _product(factors: Sequence[Syntax], crosses: Sequence[int] = ()) -> Syntax:
+    return factors[0] if len(factors) == 1 else x.Product(tuple(factors), tuple(crosses))
 
 
 def _is_closed(node: Syntax) -> bool:

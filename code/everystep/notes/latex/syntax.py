@@ -78,10 +78,10 @@ class Sum(Syntax):
 
 
 class Product(Syntax):
-    """`crossed` tells the sizes 2 × n from the size 2n."""
+    """`crosses` are the places of the factors that follow a ×: 2n × d is two sizes."""
 
     factors: tuple[Syntax, ...]
-    crossed: bool = False
+    crosses: tuple[int, ...] = ()
 
 
 class Dotted(Syntax):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 from math import ceil, floor
 
 from everystep.checker import tree as t
@@ -15,7 +16,7 @@ from everystep.notes.meaning import calls, conditions, functions, names, overloa
 from everystep.notes.meaning.definitions.functions import has_parameters
 from everystep.notes.meaning.expressions import Translator
 from everystep.notes.meaning.scope import Axis, Fact, Key, Origin, Quantity, Ranges, Scope, Value
-from everystep.notes.meaning.survey import family_of
+from everystep.notes.meaning.survey import USUAL_INDICES, family_of
 
 _REALS = (r"\mathbb{R}", "R", r"\mathcal{R}")
 _WHOLE = (r"\mathbb{N}", r"\mathbb{Z}")
@@ -64,6 +65,23 @@ def declare(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
     for symbol in filter(None, symbols):
         _declare(Translator(scope, members), symbol, space)
     return True
+
+
+def as_interval(members: list[Syntax], relations: list[str]) -> list[Syntax] | None:
+    """The name and the interval of 0 ≤ α_i ≤ C, a > b > 0 or |ρ| < 1."""
+    if set(relations) <= {">", r"\ge"}:
+        members, relations = members[::-1], [_MIRRORED[sign] for sign in relations[::-1]]
+    match members:
+        case [x.Bracket("||", (Symbol(bold=False) as name,)), x.Number() as limit]:
+            members, relations = [x.Negative(limit), name, limit], relations * 2
+    match members, relations:
+        case [low, Symbol() as name, high], ["<" | r"\le" as first, "<" | r"\le" as second]:
+            pair = ("(" if first == "<" else "[") + (")" if second == "<" else "]")
+            ends = [end for end in (low, high) if x.constant(end) is None]
+            is_plain = len(ends) < 2 and all(isinstance(end, Symbol) for end in ends)
+            if is_plain and x.letter(name) not in USUAL_INDICES:
+                return [name, x.Bracket(pair, (low, high), (",",))]
+    return None
 
 
 def _order_sizes(scope: Scope, members: list[Syntax], relations: list[str]) -> bool:
@@ -175,9 +193,16 @@ def _space(group: Syntax) -> Space | None:
 
 
 def _sizes(exponent: Syntax) -> tuple[Syntax, ...]:
-    """m × n is two sizes, and 2n one."""
-    if isinstance(exponent, x.Product) and (exponent.crossed or x.linear(exponent) is None):
-        return tuple(map(x.undotted, exponent.factors))
+    """2m × n and m × n/2 are two sizes each, and so is m · n; but mn is one."""
+    match exponent:
+        case x.Quotient(x.Product(crosses=(_, *_)) as above, below):
+            *others, last = _sizes(above)
+            return (*others, x.Quotient(last, below))
+        case x.Product(factors, crosses):
+            dots = [k for k, factor in enumerate(factors) if isinstance(factor, x.Dotted)]
+            cuts = pairwise((0, *(crosses or dots), len(factors)))
+            parts = (tuple(map(x.undotted, factors[start:end])) for start, end in cuts)
+            return tuple(x.Product(part) if part[1:] else part[0] for part in parts)
     return (exponent,)
 
 

@@ -135,7 +135,7 @@ class Translator(Context):
         shaped = [term.shape for term in terms if term.shape != SCALAR]
         for shape in shaped[1:]:
             self.sizes.unify_shapes(shaped[0], shape)
-        if shaped and self.entrywise:
+        if shaped and (self.entrywise or all(map(_is_number_or_function, terms))):
             terms = [matrices.spread(self, term, shaped[0]) for term in terms]
         exprs = tuple(term.expr for term in terms)
         return Value(t.Add(exprs) if len(exprs) > 1 else exprs[0], *shaped[:1])
@@ -160,7 +160,8 @@ class Translator(Context):
     def _quotient(self, above: Value, below: Value) -> Value:
         if isinstance(above.expr, t.Num) and isinstance(below.expr, t.Num) and below.expr != ZERO:
             return Value(t.Num(above.expr.value / below.expr.value))
-        if below.shape != SCALAR and (self.entrywise or isinstance(below.expr, t.Table)):
+        parts = below.expr.terms if isinstance(below.expr, t.Add) else (below.expr,)
+        if below.shape != SCALAR and (self.entrywise or t.Table in map(type, parts)):
             return matrices.divided(self, above, below)
         return Value(t.Div(above.expr, below.expr), above.shape)
 
@@ -258,6 +259,16 @@ def _is_constant(node: Syntax) -> bool:
     if isinstance(node, x.Product):
         return "".join(x.letter(factor) or "?" for factor in node.factors) in _CONSTANTS
     return isinstance(node, Symbol) and node.stem in _CONSTANTS
+
+
+def _is_number_or_function(term: Value) -> bool:
+    """1 + e^{-z} acts entry by entry, as e^{-z} does; 1 + z is a slip.
+
+    A row is left alone: θᵀx is one only until a vector is passed for the parameter x.
+    """
+    if term.shape == SCALAR:
+        return isinstance(term.expr, t.Num)
+    return isinstance(term.expr, t.Apply) and term.shape.rows != ONE
 
 
 def _between_dots(factors: list[Syntax]) -> list[list[Syntax]]:

@@ -27,6 +27,8 @@ def regrouped(c: Context, node: Syntax) -> Syntax:
             return Symbol(r"\mathit{1}", bold=True, lower=lower)
         case x.Bracket(r"\langle\rangle") if overloads.chosen(c, call := inner_product(node)):
             return call
+        case x.Bracket("||", (x.Power(Symbol() as base, above),)) if _is_a_subset(c, base, above):
+            return x.Bracket("||", (base.changed(upper=(above,)),))
         case Symbol() if _is_transposed(c, node):
             return x.Transposed(node.changed(primes=0))
         case Symbol(lower=(), upper=(x.Sum() as exponent,)) if _is_a_rate(c, node):
@@ -141,6 +143,13 @@ def _is_raised_index(c: Context, base: Symbol, exponent: Syntax) -> bool:
     if names.rank_of(base) == 1 or _is_stated(c, raised):
         return True
     return not _is_stated(c, base) and bool(set(form) & c.scope.survey.raised)
+
+
+def _is_a_subset(c: Context, base: Symbol, above: Syntax) -> bool:
+    """In Σ_v |D^v|, the v picks a part of the set D."""
+    if not base.stem.isupper() or base.bold or base.upper or x.letter(above) not in c.bound:
+        return False
+    return _is_stated(c, base.changed(upper=(above,))) or not _is_stated(c, base)
 
 
 def _is_a_rate(c: Context, symbol: Symbol) -> bool:

@@ -27,7 +27,11 @@ def declare(scope: Scope, chain: Chain) -> bool:
     members = [member.syntax for member in chain.members]
     if not members[0] or not members[-1] or chain.directive == "claim":
         return False
-    return declarations.declare(scope, [member or x.Dots() for member in members], chain.relations)
+    written = [member or x.Dots() for member in members]
+    if declarations.declare(scope, written, chain.relations):
+        return True
+    interval = None if chain.displayed else declarations.as_interval(written, chain.relations)
+    return interval is not None and declarations.declare(scope, interval, [r"\in"])
 
 
 def assume(scope: Scope, chain: Chain) -> Iterator[Statement]:

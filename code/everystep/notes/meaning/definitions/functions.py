@@ -143,19 +143,25 @@ class FunctionDefinition(Definition):
                 c.locals[symbol] = self._local(symbol)
             if isinstance(slot.written, x.Power) and isinstance(slot.written.base, Symbol):
                 c.roots[slot.written.base] = c.locals.get(symbol) or names.resolve(c, symbol)[0]
-        elif symbol.is_plain and symbol.name in x.script_letters(self.right) | c.bound_letters:
-            self.bind(() if self._labels_a_distribution(symbol) else (symbol,))
+        elif self._is_index(symbol):
+            self.bind((symbol,))
         elif (quantity and quantity.body) or (not quantity and self._means_another(symbol)):
             key = Key(symbol.name, symbol.bold)
             stack.enter_context(shadowed(self.scope.quantities, {key: self._local(symbol)}))
         elif symbol.bold and not quantity:
             names.resolve(c, symbol)  # so that u_1 is an entry of it
 
-    def _labels_a_distribution(self, symbol: Symbol) -> bool:
-        """The X of H(X) := -Σ p_X(i) ln p_X(i) is a random variable, and no index."""
+    def _is_index(self, symbol: Symbol) -> bool:
+        """A parameter in a subscript is one, but for the θ of h_θ(x) and the X of p_X(i)."""
+        if not symbol.is_plain or symbol.name in self.c.bound_letters:
+            return symbol.is_plain
         owners = [name for name in x.symbols(self.right) if symbol in name.lower]
-        is_capital = symbol.name.isupper() and symbol.name not in self.c.bound_letters
-        return is_capital and all(map(probability.is_probability, owners))
+        is_label = bool(owners) and all(
+            self.scope.labels.get(name.bare) == symbol
+            or (symbol.name.isupper() and probability.is_probability(name))
+            for name in owners
+        )
+        return symbol.name in x.script_letters(self.right) and not is_label
 
     def _means_another(self, symbol: Symbol) -> bool:
         """Whether the note uses the name for a constant, or for a family that this is not."""
