@@ -16,6 +16,7 @@ from everystep.notes.latex.grammar import Grammar
 from everystep.notes.latex.layout import Run, is_relation, runs_of
 from everystep.notes.latex.macros import Macros
 from everystep.notes.latex.scanning import atoms_of
+from everystep.notes.latex.spellings import ARROWS
 from everystep.notes.latex.syntax import Syntax
 from everystep.notes.latex.tokens import Place, Unread, directive, tokenize, too_deep
 from everystep.notes.statements import Block
@@ -70,7 +71,7 @@ class Chains:
 
     def _chain(self, run: Run, block: Block, order: str | None) -> tuple[Chain, Run]:
         parts, signs = split(tuple(run.atoms), is_relation)
-        relations = [sign.text for sign in signs]
+        relations = _with_arrows([sign.text for sign in signs])
         self._learn_word(parts[0], relations[:1], block.displayed)
         places = [(part or [sign])[0].place for part, sign in zip(parts, signs, strict=False)]
         places.append((parts[-1] or signs[-1:])[0].place)
@@ -111,6 +112,15 @@ class Chains:
         return tuple(found)
 
 
+def _with_arrows(relations: list[str]) -> list[str]:
+    """Between two relations, → is "implies" and not "tends to"."""
+    neighbours = zip([r"\to", *relations], relations, [*relations[1:], r"\to"], strict=False)
+    return [
+        r"\Rightarrow" if sign == r"\to" and sign not in (before, after) else sign
+        for before, sign, after in neighbours
+    ]
+
+
 def _is_latin(atom: Atom) -> bool:
     return atom.sort is Sort.LETTER and len(atom.text) == 1 and not atom.bold
 
@@ -149,7 +159,10 @@ def _arranged(read: list[tuple[Chain, Run]]) -> list[Chain]:
     main: Chain | None = None
     for chain, run in read:
         trailing = main is not None and run.separator is not None
-        if main and trailing and chain.role == "where":
+        if main and run.is_alternative and ARROWS.intersection(main.relations):
+            last = main.members[-1]
+            last.syntax, last.problem = None, "a conclusion with alternatives is not read"
+        elif main and trailing and chain.role == "where":
             chains.insert(chains.index(main), chain)
         elif main and trailing and (chain.role == "if" or _qualifies(chain, main)):
             main.qualifiers.append(_opened(chain))

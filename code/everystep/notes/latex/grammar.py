@@ -255,6 +255,8 @@ class _Reader:
                 node = scripts.attach(node, attached, self.grammar)
             else:
                 self.take()
+                if self.sees("!"):
+                    raise Unread("a double factorial is not read", self.take().place)
                 node = x.call("factorial", node)
         return node
 

@@ -30,6 +30,10 @@ class Run:
         return any(map(is_relation, self.atoms))
 
     @property
+    def is_alternative(self) -> bool:
+        return self.separator is not None and self.separator.text.lower() in ("or", "或", "或者")
+
+    @property
     def is_unfinished(self) -> bool:
         return not self.atoms or is_relation(self.atoms[-1]) or self.atoms[-1].is_sign(*_OPERATORS)
 

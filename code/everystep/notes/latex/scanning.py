@@ -9,10 +9,11 @@ from dataclasses import replace
 from everystep.checker import limits
 from everystep.notes.latex import spellings as s
 from everystep.notes.latex.atoms import Atom, Atoms, Sort, tex
+from everystep.notes.latex.tidying import tidied
 from everystep.notes.latex.tokens import Place, Stream, Token, Unread, spelling, too_deep
 
+_TYPED_FOR = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
 _SCRIPT_CHARACTERS = {"<super>": "^", "<sub>": "_"}
-_JOINED = {":=": ":=", "=:": "=:", "<=": r"\le", ">=": r"\ge", r"\not=": r"\ne", "==": "="}
 _NUMBER_SETS = {"ℝ": "R", "ℕ": "N", "ℤ": "Z", "𝔼": "E", "𝟙": "1", r"\R": "R", r"\E": "E"}
 _DEFINING_MARKS = {"def", "def.", r"\Delta", r"\triangle", r"\vartriangle", "df"}
 
@@ -34,10 +35,10 @@ class _Scanner:
             token = self.stream.take()
             if token.text in (r"\over", r"\choose"):
                 text = r"\frac" if token.text == r"\over" else r"\binom"
-                parts = (_tidied(self.atoms), self._inside(self._rest()))
+                parts = (tidied(self.atoms), self._inside(self._rest()))
                 return (Atom(Sort.COMMAND, text, token.place, parts),)
             self.atoms.extend(self._read(token))
-        return _tidied(self.atoms)
+        return tidied(self.atoms)
 
     def _read(self, token: Token) -> Atoms:
         text, place = s.canonical(token.text), token.place
@@ -53,10 +54,18 @@ class _Scanner:
             return (Atom(Sort.DIGIT, text, place, bold=self.bold),)
         if text.isalpha():
             return (Atom(Sort.PROSE, text, place),)
+        if text in s.SPACES:
+            width = 1
+            while self.stream.peek() in s.SPACES:
+                width += bool(self.stream.take())
+            return self._before_label(place) if width > 2 else ()
         if text in s.INVISIBLE:
             return ()
         if text in ("^", "_"):
-            return (Atom(Sort.COMMAND, text, place, (self._argument(token, bold=False),)),)
+            script = self._argument(token, bold=False)
+            if text == "_" and any(atom.is_sign("=", r"\in") for atom in script):
+                self._mend_operator()
+            return (Atom(Sort.COMMAND, text, place, (script,)),)
         if text.startswith(r"\begin{"):
             return self._environment(token)
         for reader in (self._delimiter, self._font, self._decoration, self._construction):
@@ -65,6 +74,20 @@ class _Scanner:
         if text in s.COMMAND_WORDS:
             return (Atom(Sort.WORD, text[1:], place),)
         return (Atom(Sort.SIGN, r"\quad" if text in s.GAPS else text, place),)
+
+    def _before_label(self, place: Place) -> Atoms:
+        """A wide space parts an equation from its number, which would else be a factor."""
+        if self.stream.peek() != "(":
+            return ()
+        opening, is_number = self.stream.take(), self.stream.peek().isdigit()
+        self.stream.push([opening])
+        return (Atom(Sort.SIGN, r"\quad", place),) if is_number else ()
+
+    def _mend_operator(self) -> None:
+        """A capital sigma or pi with a range below it was typed for a sum or a product."""
+        last = self.atoms[-1] if self.atoms else None
+        if last and last.text in _TYPED_FOR and not last.bold:
+            self.atoms[-1] = Atom(Sort.SIGN, _TYPED_FOR[last.text], last.place)
 
     def _inside(self, tokens: tuple[Token, ...], bold: bool | None = None) -> Atoms:
         return atoms_of(tokens, self.bold if bold is None else bold, self.depth + 1)
@@ -161,7 +184,10 @@ class _Scanner:
             return self._upright(tokens, token.place, is_text=font in s.TEXT)
         if not (atoms := self._inside(tokens)) or atoms[0].sort not in (Sort.LETTER, Sort.DIGIT):
             return atoms
-        if font in s.ACCENTS and sum(atom.sort is Sort.LETTER for atom in atoms) > 1:
+        is_mean_power = (
+            font == r"\bar" and atoms[-1].text == "^" and tex(atoms[-1].parts[0]).isdigit()
+        )
+        if is_mean_power or (font in s.ACCENTS and sum(a.sort is Sort.LETTER for a in atoms) > 1):
             return (Atom(Sort.LETTER, f"{font}{{{tex(atoms)}}}", token.place),)
         first = replace(atoms[0], sort=Sort.LETTER, text=f"{font}{{{atoms[0].text}}}")
         return (first, *atoms[1:])
@@ -187,7 +213,7 @@ class _Scanner:
             self.stream.skip("*")
             self.stream.option()
             self.stream.argument(token)
-            return ()
+            return self._before_label(token.place) if token.text == r"\hspace" else ()
         if token.text in s.KEEPS_ARGUMENT:
             return self._argument(token)
         if token.text in (r"\underbrace", r"\overbrace"):
@@ -204,12 +230,14 @@ class _Scanner:
         return None
 
     def _stacked(self, token: Token) -> Atoms:
-        """A note on a relation is dropped, unless it defines; under an operator it is a limit."""
+        """A note on a relation counts if it defines or sets; under an operator it is a limit."""
         note, atoms = self._argument_tokens(token), self._argument(token)
         if len(atoms) == 1 and atoms[0].is_sign(*s.RELATIONS, *s.ARROWS):
             mark = re.sub(r"\\(text|math)[a-z]*|\\rm|\\tiny| ", "", spelling(note))
             if atoms[0].text == "=" and mark in _DEFINING_MARKS:
                 return (replace(atoms[0], text=":="),)
+            if atoms[0].text == "=" and (mark in ("!", "set", "令") or "=" in mark):
+                return (replace(atoms[0], text=s.SET_EQUAL),)
             return atoms
         script = "_" if token.text == r"\underset" else "^"
         return (*atoms, Atom(Sort.COMMAND, script, token.place, (self._inside(note),)))
@@ -241,24 +269,3 @@ def _is_font(text: str) -> bool:
 def _arity(token: Token) -> int:
     text = s.canonical(token.text)
     return 2 if text in (r"\frac", r"\binom") else int(_is_font(text) or text == r"\sqrt")
-
-
-def _tidied(atoms: list[Atom]) -> Atoms:
-    """Join what is typed in pieces: `:` and `=`, three dots, Δ and its letter, arg and min."""
-    joined: list[Atom] = []
-    for atom in atoms:
-        last = joined[-1] if joined else atom
-        both = last.text + atom.text if joined else ""
-        if atom.sort is last.sort is Sort.SIGN and both in _JOINED:
-            joined[-1] = replace(last, text=_JOINED[both])
-        elif atom.is_sign(".") and both in ("..", r"\dots."):
-            joined[-1] = replace(last, text=r"\dots")
-        elif atom.sort is last.sort is Sort.WORD and both in ("argmin", "argmax"):
-            joined[-1] = replace(last, text=both)
-        elif joined and last.text == r"\Delta" and atom.sort is last.sort is Sort.LETTER:
-            joined[-1] = replace(atom, text=rf"\Delta {atom.text}", place=last.place)
-        elif joined and atom.sort is last.sort is Sort.PROSE:
-            joined[-1] = replace(last, text=f"{last.text} {atom.text}")
-        else:
-            joined.append(atom)
-    return tuple(joined)

@@ -93,7 +93,8 @@ SYNONYMS = _synonyms(
     r"\mathbb \mathds \mathbbm \Bbb",
     r"\mathcal \mathscr \mathfrak",
 )
-RELATIONS = frozenset({"=", "<", ">", ":=", "=:"}) | _commands(
+SET_EQUAL = r"\overset{!}{=}"  # it is demanded, or it holds only in a special case
+RELATIONS = frozenset({"=", "<", ">", ":=", "=:", SET_EQUAL}) | _commands(
     "le ge ne equiv approx propto gets to in notin subset succ succeq sim"
 )
 ARROWS = _commands("Rightarrow Leftarrow iff")
@@ -114,10 +115,11 @@ SIDED_BARS = {
 OPENING = frozenset({"(", "[", r"\{", r"\langle", r"\lfloor", r"\lceil"})
 CLOSING = frozenset({")", "]", r"\}", r"\rangle", r"\rfloor", r"\rceil"})
 GAPS = _commands("quad qquad")
+SPACES = frozenset({"~", "\\ "}) | _commands(", ; :")
 
 # Commands that change only the look: alone, with an argument to drop, or with one to keep.
-INVISIBLE = frozenset({" ", "~", "$", "\\ ", "\\\n", "\u200b", "\ufeff"}) | _commands(
-    ", ; : ! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag enspace space "
+INVISIBLE = frozenset({" ", "$", "\\\n", "\u200b", "\ufeff"}) | _commands(
+    "! > / limits nolimits displaystyle textstyle scriptstyle nonumber notag enspace space "
     "thinspace medspace thickspace negthinspace hfill hline strut mathstrut allowbreak it qed "
     "qedhere small large Large normalsize footnotesize tiny relax displaybreak blacksquare square"
 )

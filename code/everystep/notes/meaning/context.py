@@ -35,6 +35,7 @@ class Conventions(NamedTuple):
     numerator_layout: bool = False
     untied: bool = False  # a symmetric matrix is differentiated entry by entry
     prime_transposes: bool = False
+    entry_last: bool = False  # A_ij^{-1} and A_ij^T are entries of the inverse and the transpose
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Remarks:
     derivatives: list[Differentiated] = field(default_factory=list)
     has_constant: bool = False  # it ended in "+ const"
     has_primes: bool = False
+    has_raised_entry: bool = False
 
 
 class Context(ABC):

@@ -52,6 +52,8 @@ class Translator(Context):
 
     def value(self, node: Syntax) -> Value:
         match node := products.regrouped(self, node):
+            case x.Power() | x.Transposed() if entry := matrices.entry_of_raised(self, node):
+                return entry
             case x.Number(digits, bold):
                 if bold and digits == "1":
                     return matrices.ones(self, ())

@@ -194,6 +194,28 @@ def entry(c: Context, matrix: Value, lower: tuple[Syntax, ...]) -> Value:
     return Value(t.Entry(matrix.expr, indices))
 
 
+def entry_of_raised(c: Context, node: Syntax) -> Value | None:
+    """A_ij^{-1} or A_ij^T, under the convention that the entry is taken last."""
+    match node:
+        case x.Transposed(x.Symbol(lower=(_, _)) as name):
+            pass
+        case x.Power(x.Symbol(lower=(_, _)) as name, exponent) if x.constant(exponent) == -1:
+            pass
+        case _:
+            return None
+    quantity, indices = names.resolve(c, name)
+    if len(quantity.axes) != len(indices) or indices[-2:] != name.lower:
+        return None
+    c.remarks.has_raised_entry = True
+    if not c.conventions.entry_last:
+        return None
+    whole = names.reference(c, quantity, indices[:-2])
+    if isinstance(node, x.Transposed):
+        return entry(c, transposed(whole), name.lower)
+    c.sizes.unify(*whole.shape)
+    return entry(c, Value(t.Pow(whole.expr, t.MINUS_ONE), whole.shape), name.lower)
+
+
 def listed(c: Context, bracket: x.Bracket) -> Value:
     """(a, b) is a row and (a; b) a column."""
     if bracket.pair not in ("()", "[]") or set(bracket.separators) not in ({","}, {";"}):
@@ -207,6 +229,8 @@ def _grid(c: Context, rows: tuple[tuple[Syntax, ...], ...]) -> Value:
     if len(values) == len(values[0]) == 1:
         return values[0][0]
     if any(item.shape != SCALAR for row in values for item in row):
+        if len(rows) == 1 and len(rows[0]) == 2:
+            c.remarks.doubts.append("(x, y) was read as two blocks: write ⟨x, y⟩ for their product")
         return _blocks(c, values)
     grid = t.Grid(tuple(tuple(item.expr for item in row) for row in values))
     return Value(grid, Shape(t.number(len(rows)), t.number(len(rows[0]))))

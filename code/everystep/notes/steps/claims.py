@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from everystep.checker import limits
 from everystep.notes.latex.chains import Chain
-from everystep.notes.latex.spellings import ARROWS
+from everystep.notes.latex.spellings import ARROWS, SET_EQUAL
 from everystep.notes.meaning.scope import Quantity, Scope
 from everystep.notes.statements import Kind, Statement
 from everystep.notes.steps import givens
@@ -19,6 +19,7 @@ from everystep.notes.steps.trials import Link, Outcome, Step, Trial, unknown
 _CLAIMS_NOTHING = {
     r"\approx": Kind.APPROXIMATION,
     r"\gets": Kind.UPDATE,
+    SET_EQUAL: Kind.CONDITION,
     **dict.fromkeys((r"\in", r"\sim"), Kind.DECLARATION),
     **dict.fromkeys((r"\to", r"\notin", r"\subset", r"\succ", r"\succeq"), Kind.SKIPPED),
 }

@@ -100,6 +100,9 @@ class Judge:
         if any(remark.has_primes for remark in remarks):
             primes = Conventions(prime_transposes=True)
             yield self._retrial(step, conventions=primes), None, "with ′ read as a transpose"
+        if any(remark.has_raised_entry for remark in remarks):
+            note = "with an entry taken after the inverse or the transpose"
+            yield self._retrial(step, conventions=Conventions(entry_last=True)), None, note
         if solved := [quantity.name for quantity in quantities if quantity.solved]:
             note = f"with {doubts.listing(solved)} free to vary"
             yield self.trial, Supposing(unsolved=True), note
