@@ -74,6 +74,8 @@ PROMISES = {
     "matrices.determinant": _equals(lambda read, table: t.Det(read.atom(table, {}))),
     "matrices.inverse": _equals(lambda read, table, i, j: read.atom(a.Inverse(table, (i, j)), {})),
 }
+# These mostly have nothing to do. When another gives back its argument, that is a claim: |x| = x.
+_MOSTLY_IDLE = ("sums.summation", "substitution.substitute")
 
 
 @contextmanager
@@ -84,7 +86,8 @@ def watching():
     def watched(rule, function):
         def call(*arguments):
             result = function(*arguments)
-            if result is not None and not any(result is argument for argument in arguments):
+            is_idle = rule in _MOSTLY_IDLE and any(result is argument for argument in arguments)
+            if result is not None and not is_idle:
                 calls[rule].append((result, *arguments))
             return result
 
