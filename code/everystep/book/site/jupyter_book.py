@@ -7,6 +7,7 @@ from jupyter_book.cli import main as cli
 
 
 def _exit_with(result: int | BaseException, *_: object) -> None:
+    gc.freeze()  # Spares Python a last search through everything.
     sys.exit(result if isinstance(result, int) else 1)
 
 
