@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 from flint import arb, ctx
@@ -46,8 +48,8 @@ class Comparison(NamedTuple):
         return None if sign is None else bool(COMPARE[self.operator](sign, 0))
 
     def truth(self, order: Order) -> bool | None:
-        signs, compare = {order(*pair) for pair in self.pairs()}, COMPARE[self.operator]
-        return _combined([None if s is None else compare(s, 0) for s in signs], self.every)
+        signs = frozenset(starmap(order, self.pairs()))
+        return _truth_of(signs, self.operator, self.every)
 
     def comparisons(self) -> Iterator[Comparison]:
         yield self
@@ -79,6 +81,12 @@ def _combined(truths: Iterable[bool | None], every: bool) -> bool | None:
         elif truth != every:
             return truth
     return result
+
+
+@cache
+def _truth_of(signs: frozenset[int | None], operator: str, every: bool) -> bool | None:
+    compare = COMPARE[operator]
+    return _combined([None if sign is None else compare(sign, 0) for sign in signs], every)
 
 
 def check_of(compiler: Compiler, condition: t.Condition, negated: bool = False) -> Check:
@@ -131,11 +139,12 @@ def closely(scale: arb | int = 0, is_solved: bool = False) -> Order:
     floor = arb(scale) + is_solved
 
     def order(left: Number, right: Number) -> int | None:
-        gap = ball(difference(left, right))
+        if left is right or (gap := ball(left - right)).is_zero():
+            return 0
         sign = 1 if gap > zero else -1 if gap < zero else None
         if (sign is None or is_solved) and abs(gap) <= tolerance * (abs(ball(left)) + floor):
             return 0
-        return 0 if gap.is_zero() else sign
+        return sign
 
     return order
 
@@ -173,7 +182,12 @@ def either(machine: Machine, of_bounds: Order, of_estimates: Order) -> Order:
 
 def quickly(machine: Machine, is_solved: bool) -> Order:
     """For a first look."""
-    return either(machine, closely(is_solved=is_solved), nearly(is_solved))
+    return either(machine, *_first_orders(ctx.prec, is_solved))
+
+
+@lru_cache(maxsize=32)
+def _first_orders(_bits: int, is_solved: bool) -> tuple[Order, Order]:
+    return closely(is_solved=is_solved), nearly(is_solved)
 
 
 def roughly(machine: Machine, is_solved: bool) -> Order:

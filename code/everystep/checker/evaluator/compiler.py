@@ -78,9 +78,12 @@ _RULES: dict[type, Callable[[Compiler, Any, Locals], Code]] = {
 class Compiler:
     """Compiles expressions of one theory for one machine. Equal subtrees share their code."""
 
-    def __init__(self, theory: Theory, nodes: Sequence[t.Node], space: Space) -> None:
-        """`nodes` are all that it is expected to meet."""
-        self._space = space
+    def __init__(
+        self, theory: Theory, nodes: Sequence[t.Node], space: Space, is_varied: bool = False
+    ) -> None:
+        """`nodes` are all that it is expected to meet, but for variants of them if `is_varied`."""
+        self._space, self.is_varied = space, is_varied
+        self._counters: dict[object, int] = {}
         self.theory = theory
         self.estimates = any(map(plans.is_estimate, nodes))
         self.reaches_infinity = any(isinstance(node, t.Infinity) for node in nodes)
@@ -96,6 +99,12 @@ class Compiler:
     @cached_property
     def chance(self) -> expectations.Chance:
         return expectations.Chance(self, self._space)
+
+    def discard(self) -> None:
+        """Untie the code, which would otherwise wait for a costly search for garbage."""
+        self.machine.registers.clear()
+        for part in (*self.quantities.values(), self.machine, self):
+            vars(part).clear()
 
     def expect(self, expr: t.Expr) -> None:
         """Code that an integral may run must be watched, so what was compiled without goes."""
@@ -185,6 +194,14 @@ class Compiler:
             self._indices[name] = self.machine.register()
         return self._indices[name]
 
+    def counter(self, index: str, scope: Locals) -> int:
+        """The register for the index of a sum. Variants of a sum share it, and so their parts."""
+        if not self.is_varied:
+            return self.machine.register()
+        if (key := (index, *scope.items())) not in self._counters:
+            self._counters[key] = self.machine.register()
+        return self._counters[key]
+
     def is_integer(self, expr: t.Expr, scope: Locals) -> bool:
         """Whether it only adds and multiplies sizes, indices and whole numbers."""
         match expr:
@@ -215,7 +232,7 @@ class Compiler:
             case t.Ref(name):
                 if name not in self._sizes:
                     machine = self.machine
-                    self._sizes[name] = machine.constant(lambda: machine.point.sizes[name])
+                    self._sizes[name] = machine.steady(lambda: machine.point.sizes[name])
                 return self._sizes[name]
         parts = [self.integer(part, scope) for part in expr.fields[0]]
         combine = sum if isinstance(expr, t.Add) else prod

@@ -7,11 +7,15 @@ from functools import reduce
 from operator import add, mul
 from typing import TypeAlias
 
-from everystep.checker.evaluator.duals import Number
+from flint import arb, arb_mat
+
+from everystep.checker.evaluator.duals import Dual, Number
 from everystep.checker.evaluator.errors import Undefined
+from everystep.checker.evaluator.newton import dot_with_gradient
 from everystep.checker.evaluator.numbers import like, middle, sign_of
 
 Value: TypeAlias = Number  # where the shape is a scalar's; else a Matrix
+_WORTH_ARB = 3  # the least side at which Arb's product repays the copying
 
 
 class Matrix:
@@ -29,10 +33,14 @@ class Matrix:
 
     @property
     def rows(self) -> list[Sequence[Number]]:
+        if self.height == 1:
+            return [self.flat]
         return [self.flat[start : start + self.width] for start in range(0, self.count, self.width)]
 
     @property
     def columns(self) -> list[Sequence[Number]]:
+        if self.width == 1:
+            return [self.flat]
         return [self.flat[start :: self.width] for start in range(self.width)]
 
     def map(self, function: Callable[[Number], Number]) -> Matrix:
@@ -55,9 +63,21 @@ class Matrix:
     def __matmul__(self, other: Matrix) -> Matrix:
         if self.width == 1:
             return Matrix([x * y for x in self.flat for y in other.flat], other.width)
-        columns = other.columns
-        products = [reduce(add, map(mul, row, column)) for row in self.rows for column in columns]
-        return Matrix(products, other.width)
+        columns, kinds = other.columns, {*map(type, self.flat), *map(type, other.flat)}
+        if kinds == {arb} and min(self.height, self.width, other.width) >= _WORTH_ARB:
+            return Matrix((self._in_arb() * other._in_arb()).entries(), other.width)
+        is_solving = Dual in kinds and kinds <= {arb, Dual} and _have_gradients(self, other)
+        multiply = dot_with_gradient if is_solving else dot
+        return Matrix([multiply(row, one) for row in self.rows for one in columns], other.width)
+
+    def _in_arb(self) -> arb_mat:
+        return arb_mat(self.height, self.width, list(self.flat))
+
+
+def _have_gradients(*matrices: Matrix) -> bool:
+    """Whether the solver alone moves their entries."""
+    duals = (x for matrix in matrices for x in matrix.flat if type(x) is Dual)
+    return all(not x.tag and type(x.value) is arb for x in duals)
 
 
 def entries(value: Value) -> Sequence[Number]:

@@ -14,6 +14,7 @@ class Dual:
     """`value + slope·ε`, where ε² = 0. Each nudge has its own ε, told apart by `tag`.
 
     Nudges nest, for higher derivatives: value and slope may be duals with smaller tags.
+    Tag 0 is the solver's, whose slope is a `Gradient`.
     """
 
     __slots__ = ("slope", "tag", "value")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from everystep.checker.evaluator.compiler import Compiler
 
 Change = Callable[[Entries], Entries]
+Find = Callable[[Place], Number]
 
 
 class Quantity:
@@ -99,8 +100,10 @@ class Unknown(Quantity):
 
     def __init__(self, compiler: Compiler, array: Array) -> None:
         super().__init__(compiler, array.name)
-        self.array = array
-        self.register = self.machine.register(self._drawn)
+        drawing = partial(self.machine.drawing, self.name)
+        self.register = self.machine.holding(
+            array_entries(self, array, drawing, self.machine.table)
+        )
         self.entries = self.machine.read(self.register)
 
     def changed(self, change: Change) -> Entries:
@@ -109,12 +112,12 @@ class Unknown(Quantity):
     def set_to(self, entries: Entries) -> Entries:
         return entries
 
-    def _drawn(self) -> Entries:
-        return array_entries(self, self.array, partial(self.machine.drawing, self.name))
-
 
 def array_entries(
-    quantity: Quantity, array: Array, drawing: Callable[[Domain], Callable[[Place], Number]]
+    quantity: Quantity,
+    array: Array,
+    drawing: Callable[[Domain], Find],
+    table: Callable[[Find], Entries] = Entries,
 ) -> Entries:
     """Entries with the structure that the array is declared to have, from free ones."""
     machine, check, is_square = quantity.machine, quantity.check, len(array.axes) >= 2
@@ -125,12 +128,12 @@ def array_entries(
         return draw(place)
 
     if not (is_square and (array.symmetric or array.zero_diagonal or array.positive_definite)):
-        return Entries(plain)
+        return table(plain if array.axes else draw)
 
     # The triangular L in LLᵀ, which reaches every positive definite matrix.
     diagonal = drawing(Domain.POSITIVE)
     below = drawing(Domain.REAL) if array.domain is Domain.REAL else diagonal
-    factor = Entries(lambda place: (diagonal if place[-1] == place[-2] else below)(place))
+    factor = table(lambda place: (diagonal if place[-1] == place[-2] else below)(place))
 
     def structured(place: Place) -> Number:
         check(place)
@@ -151,7 +154,7 @@ def array_entries(
             )
         return value
 
-    drawn = Entries(structured)
+    drawn = table(structured)
     return drawn
 
 
@@ -160,7 +163,7 @@ class Derived(Quantity):
 
     def __init__(self, compiler: Compiler, name: str) -> None:
         super().__init__(compiler, name)
-        self.register = self.machine.register(tuple)
+        self.register = self.machine.holding(())
 
     def own_entries(self) -> Entries:
         """Before any change."""

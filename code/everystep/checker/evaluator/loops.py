@@ -43,7 +43,7 @@ def _summed(machine: Machine, terms: list[Value]) -> Value:
 
 def reduction(compiler: Compiler, expr: t.Reduce, scope: Locals) -> Code:
     machine, registers = compiler.machine, compiler.machine.registers
-    register = machine.register()
+    register = compiler.counter(expr.index, scope)
     inside = {**scope, expr.index: Local(register, SCALAR, True)}
     span, body = compiler.bounds(expr.low, expr.high, scope), compiler.value(expr.body, inside)
     where = branches.condition(compiler, expr.where, inside) if expr.where else None
@@ -74,7 +74,10 @@ def reduction(compiler: Compiler, expr: t.Reduce, scope: Locals) -> Code:
 
     is_plain = expr.reduction == "sum" and not where and compiler.shape(expr, scope) == SCALAR
     parts = [span, body, zero, *([where] if where else [])]
-    return _looping(machine, plain_sum if is_plain else run, parts, register)
+    loop = plain_sum if is_plain else run
+    if compiler.is_varied:  # a definition that it uses may have a sum with the same register
+        loop = partial(with_register, machine, register, None, loop)
+    return _looping(machine, loop, parts, register)
 
 
 def table(compiler: Compiler, expr: t.Table, scope: Locals) -> Code:

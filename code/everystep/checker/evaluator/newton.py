@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from flint import arb, arb_mat
 
-from everystep.checker.evaluator.points import Key
+from everystep.checker.evaluator.duals import Dual, Number
 
-Row = tuple[arb, dict[Key, arb]]  # a residual and its gradient
+Rates = dict[int, arb]  # by the number of the unknown
+Row = tuple[arb, Rates]  # a residual and its gradient
 
-_MINUS_ONE = arb(-1)
+_ZERO = arb(0)
 
 
 class Gradient:
@@ -18,35 +19,59 @@ class Gradient:
 
     __slots__ = ("rates",)
 
-    def __init__(self, rates: dict[Key, arb]) -> None:
+    def __init__(self, rates: Rates) -> None:
         self.rates = rates
 
     def is_zero(self) -> bool:
         return all(rate.is_zero() for rate in self.rates.values())
 
     def __neg__(self) -> Gradient:
-        return self * _MINUS_ONE
+        return Gradient({unknown: -rate for unknown, rate in self.rates.items()})
 
     def __mul__(self, factor: arb | int) -> Gradient:
-        return Gradient({key: rate * factor for key, rate in self.rates.items()})
+        return Gradient({unknown: rate * factor for unknown, rate in self.rates.items()})
 
     def __add__(self, other: Gradient) -> Gradient:
-        rates = self.rates | other.rates
-        if len(rates) < len(self.rates) + len(other.rates):
-            for key in self.rates.keys() & other.rates.keys():
-                rates[key] += self.rates[key]
+        rates = self.rates.copy()
+        for unknown, rate in other.rates.items():
+            rates[unknown] = rates[unknown] + rate if unknown in rates else rate
         return Gradient(rates)
 
 
-def smallest_move(rows: Sequence[Row], freedom: Mapping[Key, arb], damping: arb) -> dict[Key, arb]:
-    """−DJᵀ(JDJᵀ + damping)⁻¹r for rows (r, J) and D = `freedom`; rows may be dependent."""
-    columns = {key: k for k, key in enumerate(dict.fromkeys(k for _, row in rows for k in row))}
-    jacobian, weighted = arb_mat(len(rows), len(columns)), arb_mat(len(columns), len(rows))
+def dot_with_gradient(left: Sequence[Number], right: Sequence[Number]) -> Number:
+    """Σ xy of balls and the solver's duals, with one gradient for the sum and none for a term."""
+    total, rates = _ZERO, Rates()
+    for x, y in zip(left, right, strict=True):
+        u, v = x.value if type(x) is Dual else x, y.value if type(y) is Dual else y
+        total += u * v
+        for moving, factor, other in ((x, v, y), (y, u, x)):
+            if type(moving) is Dual and not (other is factor and factor.is_zero()):
+                for k, rate in moving.slope.rates.items():
+                    rates[k] = rates[k] + rate * factor if k in rates else rate * factor
+    return Dual(0, total, Gradient(rates)) if rates else total
+
+
+def smallest_move(rows: Sequence[Row], freedom: Mapping[int, arb], damping: arb) -> Rates:
+    """−DJᵀ(JDJᵀ + damping)⁻¹r for rows (r, J) and D = `freedom`, which is 1 unless given.
+
+    Rows may be dependent.
+    """
+    unknowns: Rates = {}
+    for _, rates in rows:
+        unknowns |= rates
+    columns = {unknown: k for k, unknown in enumerate(unknowns)}
+    jacobian = arb_mat(len(rows), len(columns))
     for i, (_, rates) in enumerate(rows):
-        for key, rate in rates.items():
-            jacobian[i, columns[key]], weighted[columns[key], i] = rate, rate * freedom[key]
-    gram = jacobian * weighted
+        for unknown, rate in rates.items():
+            jacobian[i, columns[unknown]] = rate
+    jacobian = jacobian.mid()
+    weighted = jacobian.transpose()
+    for i, (_, rates) in enumerate(rows if freedom else ()):
+        for unknown in rates.keys() & freedom.keys():
+            weighted[columns[unknown], i] *= freedom[unknown]
+    gram, growth = jacobian * weighted, 1 + damping
     for i in range(len(rows)):
-        gram[i, i] *= 1 + damping
-    move = weighted * gram.solve(arb_mat([[-r] for r, _ in rows]), algorithm="approx")
-    return {key: move[k, 0].mid() for key, k in columns.items()}
+        gram[i, i] *= growth
+    residuals = arb_mat(len(rows), 1, [-residual for residual, _ in rows])
+    move = weighted * gram.solve(residuals, algorithm="approx")
+    return dict(zip(columns, move.mid().entries(), strict=True))

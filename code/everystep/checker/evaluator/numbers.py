@@ -64,7 +64,7 @@ def middle(x: Number) -> arb:
 
 def moderate(x: arb) -> arb:
     """The same ball, if its digits can be written out."""
-    if not abs(x) < _LARGEST or _ZERO < abs(x) < _LEAST:
+    if not (size := abs(x)) < _LARGEST or _LEAST > size > _ZERO:
         raise too_large()
     return x
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
 from enum import IntEnum, auto
 from fractions import Fraction
 from functools import lru_cache
 from hashlib import blake2b
-from typing import TypeVar
+from types import MappingProxyType
+from typing import NamedTuple, TypeVar
 
 from flint import arb, fmpq
 
@@ -48,6 +48,7 @@ class Style(IntEnum):
 
 _PURE = tuple(style for style in Style if style not in (Style.BY_NAME, Style.BY_ENTRY))
 _PLAIN = frozenset(_PURE) - {Style.CONSTANT, Style.TIED, Style.LITERAL}  # one pool for all points
+_WITHOUT_LITERALS = frozenset(_PURE) - {Style.LITERAL}
 _RANGES = {
     Style.ORDINARY: (-2, 2),
     Style.POSITIVE: (0, 3),
@@ -76,25 +77,24 @@ def at_sizes(sizes: Mapping[str, int]) -> str:
     return f", at {listed}" if listed else ""
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     """`fixed` overrides what would be drawn: a fraction is exact, a float was solved for."""
 
     sizes: Mapping[str, int]
     seed: int
     style: Style = Style.ORDINARY
     literals: tuple[Fraction, ...] = ()
-    fixed: Mapping[Key, Coordinate] = field(default_factory=dict)
+    fixed: Mapping[Key, Coordinate] = MappingProxyType({})
 
     @property
     def is_solved(self) -> bool:
-        return any(isinstance(value, arb) for value in self.fixed.values())
+        return arb in map(type, self.fixed.values())
 
     def having(self, values: Mapping[Key, Coordinate]) -> Point:
-        return replace(self, fixed={**self.fixed, **values})
+        return self._replace(fixed={**self.fixed, **values})
 
     def value(self, key: Key, domain: Domain) -> Coordinate:
-        return self.source(key[0], domain)(key[1])
+        return self.fixed[key] if key in self.fixed else self.source(key[0], domain)[key[1]]
 
     def width(self, size: Size, index: int) -> int:
         """n[index], for an indexed size. All are alike up to n = 2; beyond, n is their most."""
@@ -105,34 +105,39 @@ class Point:
         less = (bits + index * (1 if bits % 2 else -1) if most == 3 else noise(bits, index)) % 3
         return max(size.least, most - less)
 
-    def source(self, name: str, domain: Domain) -> Callable[[Place], Coordinate]:
-        """The entries of one array, by place."""
-        salt, fixed = _salt(name, self.seed), self.fixed
-        if self.style in _PLAIN:
-            pools = [_pool(self.style, domain, 0)]
-        elif self.style is Style.BY_ENTRY:
-            pools = [self._pool(style, domain) for style in _PURE]
-        else:
-            style = _PURE[salt % len(_PURE)] if self.style is Style.BY_NAME else self.style
-            pools = [self._pool(style, domain)]
+    def source(self, name: str, domain: Domain) -> Mapping[Place, fmpq]:
+        """What is drawn for the entries of one array, by place."""
+        literals = () if self.style in _WITHOUT_LITERALS else self.literals  # slow to hash
+        return _source(name, domain, self.style, self.seed, literals)
 
-        def value(place: Place) -> Coordinate:
-            if fixed and (name, place) in fixed:
-                return fixed[name, place]
-            bits = salt
-            for index in place:  # a quick hash: multiply, then fold the high bits down
-                bits = (bits + index) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
-                bits ^= bits >> 29
-            return pools[(bits >> 40) % len(pools)][bits % _POOL]
 
+class _Source(dict[Place, fmpq]):
+    """The solver comes back to a point at each step, and the next claim has the same seeds."""
+
+    def __init__(
+        self, name: str, domain: Domain, style: Style, seed: int, literals: tuple[Fraction, ...]
+    ) -> None:
+        self.salt = _salt(name, seed)
+        if style is Style.BY_NAME:
+            style = _PURE[self.salt % len(_PURE)]
+        styles = _PURE if style is Style.BY_ENTRY else (style,)
+        self.pools = [_pool_at(one, domain, seed, literals) for one in styles]
+
+    def __missing__(self, place: Place) -> fmpq:
+        bits, pools = self.salt, self.pools
+        for index in place:  # a quick hash: multiply, then fold the high bits down
+            bits = (bits + index) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
+            bits ^= bits >> 29
+        value = self[place] = pools[(bits >> 40) % len(pools)][bits % _POOL]
         return value
 
-    def _pool(self, style: Style, domain: Domain) -> _Pool:
-        if style in _PLAIN:
-            return _pool(style, domain, 0)
-        if style is Style.LITERAL:
-            return _pool(style, domain, 0, self.literals)
-        return _pool(style, domain, self.seed % (8 if style is Style.TIED else 5))
+
+def _pool_at(style: Style, domain: Domain, seed: int, literals: tuple[Fraction, ...]) -> _Pool:
+    if style in _PLAIN:
+        return _pool(style, domain, 0)
+    if style is Style.LITERAL:
+        return _pool(style, domain, 0, literals)
+    return _pool(style, domain, seed % (8 if style is Style.TIED else 5))
 
 
 class _Pool(dict[int, fmpq]):
@@ -173,6 +178,7 @@ class _Pool(dict[int, fmpq]):
         return SIMPLE[choice % len(SIMPLE)]
 
 
+_source = lru_cache(maxsize=2048)(_Source)
 _pool = lru_cache(maxsize=256)(_Pool)  # no key holds an fmpq, which is slow to hash
 _noise = lru_cache(maxsize=_POOL)(noise)
 _salt = lru_cache(maxsize=8192)(lambda name, seed: noise(name, seed) >> 32)

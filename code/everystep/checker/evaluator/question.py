@@ -127,7 +127,7 @@ class Question(Setting):
             if outcome.needs_digits and not (outcome.holds or outcome.failure):
                 self._last_look(settled, 8 * bits, pinned, outcome)
         except Undefined as obstacle:
-            outcome.obstacle = obstacle
+            outcome.obstacle = obstacle.with_traceback(None)
         return outcome
 
     def _first_look(self, point: Point, groups: list[list[Indices]], outcome: Outcome) -> None:
@@ -150,7 +150,7 @@ class Question(Setting):
             except TooClose:
                 outcome.ties.append(indices)
             except Undefined as obstacle:
-                outcome.obstacle = obstacle
+                outcome.obstacle = obstacle.with_traceback(None)
                 if not isinstance(obstacle, TooLarge) and type(obstacle) is not Unsettled:
                     outcome.lone_side = outcome.lone_side or self._lone_side()
 
@@ -212,7 +212,7 @@ class Question(Setting):
                         outcome.needs_digits = self._widest_gap() < two_to(3 * bits)
                     outcome.is_doubtful |= machine.is_estimated and truth is False
                 except Undefined as obstacle:
-                    outcome.obstacle = obstacle
+                    outcome.obstacle = obstacle.with_traceback(None)
 
     @property
     def certainly(self) -> Order:

@@ -36,11 +36,14 @@ class Ranges:
         self._spans = [compiler.bounds(indices[i].low, indices[i].high, {}) for i in self.names]
         reads = {register for span in self._spans for register in span.reads}
         self._is_ragged = not reads.isdisjoint(self._registers.values())
+        ends = (end for index in indices.values() for end in (index.low, index.high))
         self._tests = [
             condition(compiler, restriction, {})
             for restriction in restrictions
             if all(index.name in indices for index in theory.free_indices(restriction))
         ]
+        # Whole numbers are exact in any arithmetic, so it need not be changed for them.
+        self.has_fractions = bool(self._tests) or not all(compiler.is_integer(e, {}) for e in ends)
 
     def enter(self, indices: Mapping[str, int]) -> None:
         for name, register in self._registers.items():
@@ -57,16 +60,16 @@ class Ranges:
     def telling(self) -> list[list[Indices]]:
         """Allowed combinations, grouped by which indices coincide; a sample if they are many."""
         spans = self._last_spans()
-        if _count(spans) <= SAMPLED_ABOVE:
-            found = self.every()
-        else:
+        if (count := _count(spans)) > SAMPLED_ABOVE:
             self.machine.repeat(SAMPLED_ABOVE, 20 * len(spans))
-            found = self._allowed(self._ragged_sample() if self._is_ragged else _sample(spans))
-        groups: dict[tuple[int, ...], list[Indices]] = defaultdict(list)
-        for indices in found:
-            values = list(indices.values())
-            groups[tuple(map(values.index, values))].append(indices)
-        return list(groups.values())
+        elif not self._is_ragged:
+            self.machine.repeat(count, 3, "combinations of indices")
+        if self._is_ragged:
+            is_few = count <= SAMPLED_ABOVE
+            return _grouped(self.every() if is_few else self._allowed(self._ragged_sample()))
+        if self._tests:
+            return _grouped(self._allowed(_combinations(spans)))
+        return _all_grouped(tuple(self.names), spans)
 
     def _last_spans(self) -> tuple[range, ...]:
         """The range of each index, where those before it have their last values."""
@@ -118,6 +121,24 @@ def _count(spans: Sequence[range]) -> int:
     return prod(max(0, span.stop - span.start) for span in spans)
 
 
+def _grouped(combinations: Iterable[Indices]) -> list[list[Indices]]:
+    groups: dict[tuple[int, ...], list[Indices]] = defaultdict(list)
+    for indices in combinations:
+        values = list(indices.values())
+        groups[tuple(map(values.index, values))].append(indices)
+    return list(groups.values())
+
+
+@lru_cache(maxsize=256)
+def _all_grouped(names: tuple[str, ...], spans: tuple[range, ...]) -> list[list[Indices]]:
+    """Most claims have the same few indices, and no restriction on them."""
+    return _grouped(dict(zip(names, values, strict=True)) for values in _combinations(spans))
+
+
+def _combinations(spans: tuple[range, ...]) -> Iterable[tuple[int, ...]]:
+    return product(*spans) if _count(spans) <= SAMPLED_ABOVE else _sample(spans)
+
+
 @lru_cache(maxsize=64)
 def _sample(spans: tuple[range, ...]) -> Iterable[tuple[int, ...]]:
     found: list[tuple[int, ...]] = [()] * SAMPLED_ABOVE
@@ -138,13 +159,15 @@ _noise = lru_cache(maxsize=2**14)(noise)
 
 def in_turn(groups: Sequence[Sequence[Indices]], seed: int) -> Iterator[Indices]:
     """One from each group, then another from each, starting at a place that the seed picks."""
+    if len(groups) == 1 == len(groups[0]):
+        return iter(groups[0])
     turned = []
     for k, group in enumerate(groups):
         start = _noise(seed, k) % len(group) if len(group) > 1 else 0
         turned.append([*group[start:], *group[:start]])
     start = seed % max(1, len(turned))
-    for row in zip_longest(*turned[start:], *turned[:start]):
-        yield from (indices for indices in row if indices is not None)
+    rows = zip_longest(*turned[start:], *turned[:start])
+    return (indices for row in rows for indices in row if indices is not None)
 
 
 class SizeChooser:
@@ -159,11 +182,11 @@ class SizeChooser:
 
     def groups(self, sizes: Mapping[str, int]) -> list[list[Indices]]:
         """The combinations of the free indices at these sizes; none if they are not allowed."""
-        key = tuple(sizes[name] for name in self.least)
+        key = tuple(map(sizes.__getitem__, self.least))
         if key not in self._groups:
             try:
                 with precision(PRECISION):
-                    self.ranges.machine.load(Point(sizes, 0), exact=True)
+                    self.ranges.machine.load(Point(sizes, 0), exact=self.ranges.has_fractions)
                     self._groups[key] = self.ranges.telling()
             except Undefined:
                 self._groups[key] = []

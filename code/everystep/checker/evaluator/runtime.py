@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from functools import partial
+from itertools import takewhile
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from everystep.checker import limits
 from everystep.checker.evaluator.dense import Value
@@ -19,6 +20,7 @@ from everystep.checker.language.shapes import Shape
 from everystep.checker.language.theory import Domain
 from everystep.checker.language.verdicts import Budget, LimitReached
 
+LOAD_COST, START_COST = 40, 3  # for a point, and for each register that it fills
 DRAW_COST = 12
 CACHE_COST = 3
 
@@ -127,7 +129,11 @@ class Machine:
         self.is_swapped = False  # and a derivative was taken inside that estimate
         self.zero: Number = None
         self.one: Number = None
+        # What registers hold when a point is loaded: made for it, or the same as last time.
         self._starts: dict[int, Callable[[], Any]] = {}
+        self._held: dict[int, object] = {}
+        self._constants: dict[int, Callable[[], Any]] = {}
+        self._arithmetic: tuple[bool, int] | None = None  # in which the constants were made
         self._of_values: set[int] = set()
         self.rebound: set[int] = set()  # the registers through which an integral may reach code
         self.states: dict[object, list[Any]] = self.cache()
@@ -141,20 +147,28 @@ class Machine:
     ) -> None:
         """Start afresh at a point, in balls or `exact` fractions; `unknown` may wrap each entry."""
         self.point, self.is_exact, self.rate, self.unknown = point, exact, rate, unknown
-        self.number = exactly if exact else arb
-        self.integers = Integers(self.number)
-        self.zero, self.one, self.drawn, self.gaps = self.integers[0], self.integers[1], {}, None
+        self.drawn, self.gaps = {}, None
         self.is_estimated = self.is_swapped = self.is_in_three_dimensions = False
-        for cache in self._caches:
+        for cache in filter(None, self._caches):
             cache.clear()
-        self.start_registers(0)
-        self.budget.spend(40 + 3 * len(self._starts))
+        if (arithmetic := (exact, ctx.prec)) != self._arithmetic:
+            self.number = exactly if exact else arb
+            self.integers = Integers(self.number)
+            self.zero, self.one = self.integers[0], self.integers[1]
+            self._held |= {register: make() for register, make in self._constants.items()}
+            self._arithmetic = arithmetic
+        registers = self.registers
+        for register, content in self._held.items():
+            registers[register] = content
+        for register, start in self._starts.items():
+            registers[register] = start()
+        self.budget.spend(LOAD_COST + START_COST * (len(self._starts) + len(self._held)))
 
     def start_registers(self, first: int) -> None:
         """Ready the code that was compiled since there were so many registers."""
-        for register, start in self._starts.items():
-            if register >= first:
-                self.registers[register] = start()
+        for starts in (self._constants, self._starts):
+            for register in takewhile(first.__le__, reversed(starts)):
+                self.registers[register] = starts[register]()
 
     def register(self, start: Callable[[], Any] | None = None) -> int:
         """A new register, and what it holds when a point is loaded."""
@@ -162,6 +176,12 @@ class Machine:
         if start:
             self._starts[len(self.registers) - 1] = start
         return len(self.registers) - 1
+
+    def holding(self, content: object) -> int:
+        """A new register, which holds this at every point."""
+        register = self.register()
+        self.registers[register] = self._held[register] = content
+        return register
 
     def value_register(self) -> int:
         """A register for numbers and matrices. Balls have no hash, so caches go by identity."""
@@ -174,9 +194,21 @@ class Machine:
             partial(self.registers.__getitem__, register), 1, frozenset({register}), register
         )
 
-    def constant(self, start: Callable[[], Any]) -> Code:
+    def steady(self, start: Callable[[], Any]) -> Code:
         """Code for something that stays the same throughout a point."""
-        return self.read(self.register(start))._replace(reads=frozenset())
+        register = self.register(start)
+        return Code(partial(self.registers.__getitem__, register), register=register)
+
+    def constant(self, make: Callable[[], Number]) -> Code:
+        """Code for a number that depends on the arithmetic alone."""
+        self._constants[register := self.holding(None)] = make
+        self._arithmetic = None
+        return Code(partial(self.registers.__getitem__, register), register=register)
+
+    def table(self, find: Callable[[Place], Number]) -> Entries:
+        """Entries that are forgotten at each point."""
+        self._caches.append(entries := Entries(find))
+        return entries
 
     def cache(self) -> dict[Any, Any]:
         """A dictionary that is emptied at each point."""
@@ -254,17 +286,22 @@ class Machine:
         self.budget.spend(count * (cost + 1) * self.rate)
 
     def drawing(self, name: str, domain: Domain) -> Callable[[Place], Number]:
-        """Draws the entries of an array from the loaded point, and notes which were read."""
-        source, drawn = self.point.source(name, domain), self.drawn
-        integers, unknown = self.integers, self.unknown
-        number, is_discrete = self.number, domain in DISCRETE
+        """Draws the entries of an array from the point that is loaded, and notes which it drew."""
+        is_discrete = domain in DISCRETE
+        loaded: Point | None = None
+        source: Mapping[Place, fmpq] = {}
 
         def draw(place: Place) -> Number:
+            nonlocal loaded, source
             self.budget.spend(DRAW_COST)
-            drawn[name, place] = domain
-            found = source(place)
+            if (point := self.point) is not loaded:
+                loaded, source = point, point.source(name, domain)
+            key = name, place
+            self.drawn[key] = domain
+            if not point.fixed or (found := point.fixed.get(key)) is None:
+                found = source[place]
             is_whole = is_discrete and type(found) is fmpq and found.q == 1
-            value = integers[int(found)] if is_whole else number(found)  # type: ignore[arg-type]
-            return unknown((name, place), domain, value) if unknown else value
+            value = self.integers[int(found)] if is_whole else self.number(found)  # type: ignore[arg-type]
+            return self.unknown(key, domain, value) if self.unknown else value
 
         return draw

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -49,7 +48,8 @@ def draw(
     Sizes that are not given are drawn unequal. `given` pins arrays to numbers or nested lists.
     `positive` draws only positive values, where logarithms and roots are likelier to exist.
     """
-    return _drawn(Setting(theory, exprs), seed, sizes or {}, given or {}, positive)
+    setting = Setting(theory, exprs, is_varied=True)
+    return _drawn(setting, seed, sizes or {}, given or {}, positive)
 
 
 def _drawn(
@@ -159,7 +159,7 @@ class Sample:
 
     def rounding(self, expr: t.Expr, indices: Mapping[str, int], bits: int) -> Any:
         """A bound on the error of `value`, were each operation rounded to so many bits."""
-        coarse = Sample(self._setting, replace(self._point), bits)
+        coarse = Sample(self._setting, self._point._replace(), bits)
         return coarse._value(expr, indices, lambda number: float(ball(number).rad()))
 
     def array(self, name: str, lengths: Sequence[int] = ()) -> Any:

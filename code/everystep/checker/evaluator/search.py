@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from fractions import Fraction
 from itertools import count, cycle, islice
+from operator import le
 
 from everystep.checker import limits
 from everystep.checker.evaluator import plans
@@ -131,7 +131,7 @@ class Search:
                     steered = steer(question, point, indices) if steer else point
                 return question.trial(steered, bits, indices) if steered else Outcome()
         except Undefined as obstacle:
-            return Outcome(obstacle=obstacle)
+            return Outcome(obstacle=obstacle.with_traceback(None))
         except OutOfRange as error:
             self._rule_on(error, point)
             return Outcome(is_met=True, obstacle=Undefined(str(error)))
@@ -148,7 +148,7 @@ class Search:
             try:
                 with self.metered(limits.WORK_PER_POINT):
                     for indices in islice(in_turn(question.sizes.groups(larger), 0), 200):
-                        question.trial(replace(point, sizes=larger), only=indices)
+                        question.trial(point._replace(sizes=larger), only=indices)
             except OutOfRange:
                 raise Malformed(f"{error}{at_sizes(point.sizes)}") from None
 
@@ -165,12 +165,11 @@ class Search:
     def _least_cost(self, sizes: Sizes) -> int:
         """A guess from below at the work of a point, from the smaller sizes that were tried."""
 
-        def is_below(key: SizesKey) -> bool:
-            return all(a <= b for a, b in zip(key, sizes.values(), strict=True))
-
-        if any(map(is_below, self._too_costly)):
+        own = sizes.values()
+        if any(all(map(le, key, own)) for key in self._too_costly):
             return limits.WORK_PER_STEP
-        return max((self.costs[key] for key in self.tally.held if is_below(key)), default=0)
+        below = [self.costs[key] for key in self.tally.held if all(map(le, key, own))]
+        return max(below, default=0)
 
     def allowed(self, wanted: Iterable[Sizes], once: bool = True) -> Iterator[Sizes]:
         for sizes in wanted:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
@@ -26,10 +27,15 @@ class Setting:
     """The sizes, free indices and assumptions that bear on some nodes, and any premise.
 
     While `focus` is set, the premise is demanded at those indices alone.
+    Its code can be run only while it lives.
     """
 
     def __init__(
-        self, theory: Theory, nodes: Sequence[t.Node], premise: t.Condition | None = None
+        self,
+        theory: Theory,
+        nodes: Sequence[t.Node],
+        premise: t.Condition | None = None,
+        is_varied: bool = False,
     ) -> None:
         self.theory = theory
         self.premises = list(conjuncts(premise)) if premise else []
@@ -44,7 +50,9 @@ class Setting:
         means = (node for node in self.nodes if isinstance(node, t.Expectation))
         conditions = {ref.name for mean in means for ref in mean.given}
         random = [array for array in self.arrays if isinstance(array, Random)]
-        self.compiler = Compiler(theory, self.nodes, Space(random, independence, conditions))
+        space = Space(random, independence, conditions)
+        self.compiler = Compiler(theory, self.nodes, space, is_varied)
+        weakref.finalize(self, self.compiler.discard).atexit = False
         self.machine = self.compiler.machine
         self.literals = _literals(self.nodes)
         self.ranges = Ranges(self.compiler, [*subjects, *self.restrictions], self.restrictions)
@@ -61,7 +69,10 @@ class Setting:
             for condition in given
             if condition not in self.restrictions
         ]
-        self.solver = Solver(self.machine, self.each_demand)
+
+    @property
+    def solver(self) -> Solver:
+        return Solver(self.machine, self.each_demand)
 
     def each_demand(self) -> Iterator[Check]:
         for check, ranges, is_premise in self.demands:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from flint import fmpq
 
@@ -38,7 +37,7 @@ class Shrinker:
     def _smaller_points(self) -> Iterator[Point]:
         point = self.best.point
         for sizes in self._smaller_sizes(dict(point.sizes)):
-            yield replace(point, sizes=sizes)
+            yield point._replace(sizes=sizes)
             for seed, style in enumerate(_STYLES):
                 yield Point(sizes, seed, style, point.literals)
 

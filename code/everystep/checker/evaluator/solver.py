@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
+from operator import mul
 from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
@@ -11,9 +12,10 @@ from flint import arb, ctx, fmpq
 from everystep.checker.evaluator.checks import Check, Comparison, Order, roughly
 from everystep.checker.evaluator.duals import Dual, Number
 from everystep.checker.evaluator.errors import Undefined
-from everystep.checker.evaluator.newton import Gradient, Row, smallest_move
+from everystep.checker.evaluator.newton import Gradient, Rates, Row, smallest_move
 from everystep.checker.evaluator.numbers import (
     as_fraction,
+    ball,
     fraction,
     middle,
     moderate,
@@ -36,6 +38,9 @@ SETBACKS = 7  # steps that gain little or nothing, before it gives up
 SPARE_BITS = 32  # a solution is good to all but these
 ESTIMATED_BITS = 28  # or to these, where an integral or a series is estimated
 GRADIENT_RATE = 6
+_REAL, _OPEN = Domain.REAL, (Domain.POSITIVE, Domain.UNIT)
+_HALF_LINES = (Domain.POSITIVE, Domain.NONNEGATIVE)
+_ZERO, _ONE, _QUARTER, _SIXTEENTH = arb(0), arb(1), two_to(-2), two_to(-4)
 
 
 class Miss(NamedTuple):
@@ -47,20 +52,23 @@ class Miss(NamedTuple):
     is_equation: bool
 
     @property
-    def rates(self) -> dict[Key, arb]:
-        rates = self.gap.slope.rates if type(self.gap) is Dual else {}
-        return {key: rate.mid() for key, rate in rates.items()}
+    def rates(self) -> Rates:
+        rates: Rates = self.gap.slope.rates if type(self.gap) is Dual else {}
+        return rates
+
+
+class Unknown(NamedTuple):
+    key: Key
+    domain: Domain
+    value: arb
 
 
 class State(NamedTuple):
     point: Point
     misses: list[Miss]
     domains: dict[Key, Domain]
-    values: dict[Key, arb]  # of the unknowns
-
-    @property
-    def error(self) -> arb:
-        return sum((middle(miss.gap) ** 2 for miss in self.misses), arb(0)).mid()
+    unknowns: list[Unknown]
+    error: arb  # the sum of the squared gaps
 
 
 class Solver:
@@ -99,18 +107,22 @@ class Solver:
     def _state(self, point: Point, pinned: Collection[Key] | None) -> State:
         """What is amiss at a point; with the gradients, unless `pinned` is None."""
 
-        values = {}
+        numbers: dict[Key, int] = {}
+        unknowns: list[Unknown] = []
 
         def unknown(key: Key, domain: Domain, value: Number) -> Number:
             if pinned is None or key in pinned or domain in DISCRETE:
                 return value
-            values[key] = value
-            return Dual(0, value, Gradient({key: self.machine.one}))
+            if (number := numbers.setdefault(key, len(unknowns))) == len(unknowns):
+                unknowns.append(Unknown(key, domain, value))
+            return Dual(0, value, Gradient({number: self.machine.one}))
 
         self.machine.load(point, rate=1 if pinned is None else GRADIENT_RATE, unknown=unknown)
         order = roughly(self.machine, point.is_solved)
         misses = [miss for check in self.demands() for miss in _misses(check, order, point.seed)]
-        return State(point, misses, self.machine.drawn, values)
+        gaps = [middle(miss.gap) for miss in misses]
+        error = sum(map(mul, gaps, gaps), _ZERO).mid()
+        return State(point, misses, self.machine.drawn, unknowns, error)
 
     def _solve(self, point: Point, pinned: Collection[Key]) -> Point | None:
         """Levenberg and Marquardt's method, undamped at first so that linear systems are quick."""
@@ -132,10 +144,10 @@ class Solver:
                 trial = None
             if trial and (trial.error <= state.error or _is_tiny(trial.error)):
                 setbacks += clipped or (damping < 1 and trial.error > state.error * 0.8)
-                state, damping = trial, least.max(damping * damping.min(0.25)).mid()
+                state, damping = trial, least.max(damping * damping.min(_QUARTER)).mid()
             else:
                 setbacks += 1
-                damping = least.max(8 * damping).max(state.error.sqrt().min(0.25)).mid()
+                damping = least.max(8 * damping).max(state.error.sqrt().min(_QUARTER)).mid()
         return None
 
     def _flip(self, point: Point, pinned: Collection[Key]) -> Point:
@@ -175,11 +187,11 @@ def _misses(check: Check, order: Order, seed: int) -> Iterator[Miss]:
     for left, right, is_met in pairs:
         gap = right - left if check.operator in ("<", "<=") else left - right
         if check.operator == "=":
-            yield Miss(gap, arb(0), is_met, True)
+            yield Miss(gap, _ZERO, is_met, True)
         elif not is_met:  # aim past the boundary, by some share of the distance to it
             share = pick((1, 1 / 2, 1 / 8, 1 / 64), "past", seed)
             yield Miss(
-                gap, share * (abs(middle(gap)) if order(left, right) else arb(1)), False, False
+                gap, share * (abs(middle(gap)) if order(left, right) else _ONE), False, False
             )
 
 
@@ -187,52 +199,66 @@ def _is_tiny(square: arb) -> bool:
     return square < two_to(-ctx.prec)
 
 
-def _linearised(state: State) -> tuple[list[Row] | None, dict[Key, arb]]:
+def _linearised(state: State) -> tuple[list[Row] | None, Rates]:
     """Residuals with their gradients (None if one cannot move), and each unknown's freedom."""
-    gradients = [miss.rates for miss in state.misses]
-    keys = dict.fromkeys(key for rates in gradients for key in rates)
-    freedom = {key: _room(state.domains[key], state.values[key]) for key in keys}
+    freedom = {k: _room(one) for k, one in enumerate(state.unknowns) if one.domain is not _REAL}
     rows: list[Row] = []
-    for miss, rates in zip(state.misses, gradients, strict=True):
-        if not _is_tiny(sum([rate * rate * freedom[key] for key, rate in rates.items()], arb(0))):
-            if (row := (middle(miss.gap - miss.goal), rates)) not in rows:
-                rows.append(row)
+    for miss in state.misses:
+        rates = miss.rates
+        if not all(_is_tiny(rate.mid() ** 2 * freedom.get(k, _ONE)) for k, rate in rates.items()):
+            residual = middle(ball(miss.gap) - miss.goal)
+            if not any(residual == other and _are_alike(rates, own) for other, own in rows):
+                rows.append((residual, rates))
         elif not miss.is_met:
             return None, freedom
     return rows, freedom
 
 
-def _room(domain: Domain, value: arb) -> arb:
+def _are_alike(rates: Rates, others: Rates) -> bool:
+    return rates.keys() == others.keys() and all(
+        x.mid() == others[k].mid() for k, x in rates.items()
+    )
+
+
+def _room(unknown: Unknown) -> arb:
     """An entry moves in proportion to its distance from the edge of its domain."""
-    if domain is Domain.REAL:
-        return arb(1)
-    return middle(value if domain in (Domain.POSITIVE, Domain.NONNEGATIVE) else value * (1 - value))
+    _, domain, value = unknown
+    return (value if domain in _HALF_LINES else value * (_ONE - value)).mid()
 
 
 def _is_solution(state: State, rows: list[Row], is_estimated: bool) -> bool:
     """It judges by the distance to a root, since eˣ is small far from any."""
     tolerance = two_to(-ESTIMATED_BITS if is_estimated else SPARE_BITS - ctx.prec)
     return all(miss.is_met for miss in state.misses) and all(
-        abs(residual) <= tolerance * max(map(abs, rates.values())) for residual, rates in rows
+        any(abs(residual) <= tolerance * abs(rate.mid()) for rate in rates.values())
+        for residual, rates in rows
     )
 
 
-def _moved(state: State, move: dict[Key, arb]) -> tuple[Point, bool]:
+def _moved(state: State, move: Rates) -> tuple[Point, bool]:
     """The point after a move, held inside the domains; and whether an open edge held it back."""
     values: dict[Key, Coordinate] = {}
     clipped = False
-    for key, change in move.items():
-        domain, before = state.domains[key], state.values[key]
+    for number, change in move.items():
         if change.is_zero():
             continue
-        value = values[key] = moderate(middle(before + change))
-        if domain in (Domain.POSITIVE, Domain.UNIT):
-            high = 1 - (1 - before) / 16 if domain is Domain.UNIT else value + before
-            held = values[key] = min(max(value, middle(before / 16)), middle(high.max(before)))
+        key, domain, before = state.unknowns[number]
+        value = values[key] = moderate((before + change).mid())
+        if domain in _OPEN:
+            held = values[key] = _held(value, before, domain)
             clipped |= held != value
-        elif not contains(domain, value):
+        elif domain is not _REAL and not contains(domain, value):
             values[key] = fmpq(int(value > 0))
     return state.point.having(values), clipped
+
+
+def _held(value: arb, before: arb, domain: Domain) -> arb:
+    """No more than 15/16 of the way to an open edge."""
+    if value < (low := (before * _SIXTEENTH).mid()):
+        return low
+    if domain is Domain.UNIT:
+        return min(value, (_ONE - (_ONE - before) * _SIXTEENTH).max(before).mid())
+    return value
 
 
 def _finished(state: State) -> Point:

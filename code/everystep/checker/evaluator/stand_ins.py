@@ -49,7 +49,8 @@ class _Shape(NamedTuple):
 class StandIn:
     def __init__(self, machine: Machine, function: Function, reaches_infinity: bool) -> None:
         self.machine, self.function, self.reaches_infinity = machine, function, reaches_infinity
-        self._table = machine.constant(lambda: Entries(machine.drawing(function.name, Domain.REAL)))
+        draw = machine.drawing(function.name, Domain.REAL)
+        self._table = machine.steady(lambda: Entries(draw))
         self._bell = Site(Role.EXPONENT)
         # An integral calls it at thousands of nodes, so what they share is kept.
         self._weights: dict[tuple[int, int], list[Number]] = machine.cache()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from flint import arb, fmpq
 
@@ -47,7 +46,7 @@ def onto_a_tie(question: Question, point: Point, indices: Indices) -> Point | No
         after = _gaps(question, point.having({key: value + STEP}), indices)
         if len(after) == len(before) and abs(rise := after[position] - before[position]) > 0:
             root = moderate((value - STEP * before[position] / rise).mid())
-            level = as_fractions(replace(point, fixed={key: root}))
+            level = as_fractions(point._replace(fixed={key: root}))
             if not level.is_solved and contains(drawn[key], level.fixed[key]):
                 return level
     return None

@@ -12,6 +12,7 @@ from everystep.checker.language.text import plain_name
 from everystep.checker.language.theory import Array, Function
 
 SizesKey = tuple[int, ...]
+_GENERIC = (Style.ORDINARY, Style.POSITIVE, Style.NEGATIVE, Style.WIDE)
 
 
 class Tally:
@@ -32,8 +33,7 @@ class Tally:
         if outcome.holds:
             self.held[key] += 1
         self._styles[style] += 1 if outcome.holds else -outcome.is_met
-        is_generic = style in (Style.ORDINARY, Style.POSITIVE, Style.NEGATIVE, Style.WIDE)
-        if is_generic and outcome.lone_side and outcome.obstacle and not self.lone:
+        if outcome.lone_side and outcome.obstacle and style in _GENERIC and not self.lone:
             self.lone = outcome.lone_side, outcome.obstacle
         if outcome.is_doubtful and is_telling:
             self._objection = "it seems to fail somewhere, but by too little for estimates to show"

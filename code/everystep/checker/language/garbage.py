@@ -4,7 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ALLOCATIONS = 200_000  # between two searches. Python's 700 cost a quarter of the time.
+_ALLOCATIONS = 50_000  # between two searches. Python's 700 cost a quarter of the time.
+_SEARCHES = 40  # of the new objects, before those that outlived one are gone through again
 
 
 @contextmanager
@@ -14,7 +15,7 @@ def seldom_collected() -> Iterator[None]:
     if not 0 < usual[0] < _ALLOCATIONS:  # the program's own choice, or an outer call's
         yield
         return
-    gc.set_threshold(_ALLOCATIONS)
+    gc.set_threshold(_ALLOCATIONS, _SEARCHES)
     try:
         yield
     finally:

@@ -26,8 +26,7 @@ class Name(str):
     def __repr__(self) -> str:
         return f"Name{_key(self)}" if self.identity else super().__repr__()
 
-    def __hash__(self) -> int:
-        return str.__hash__(self) + self.identity
+    __hash__ = str.__hash__  # namesakes are few, and a hash of our own would be slow
 
     def __eq__(self, other: object) -> bool:
         return str.__eq__(self, other) is True and self.identity == getattr(other, "identity", 0)

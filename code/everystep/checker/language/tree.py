@@ -12,11 +12,11 @@ sum 0 and an empty product 1. A claim speaks only of the points where both of it
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, Literal, Self, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, TypeVar, cast
 
 from everystep.checker.language.caching import cached_property
+from everystep.checker.language.records import Record
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Reduction = Literal["sum", "product", "max", "min"]
@@ -31,21 +31,8 @@ FUNCTIONS = {
 }
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
-class Node:
+class Node(Record):
     """An immutable node, equal to any other of the same structure."""
-
-    fields: ClassVar[tuple[Any, ...]]
-    _compared: ClassVar[
-        tuple[Any, ...]
-    ]  # its fields, or those of a node that it was found to equal
-
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False)(cls)
-
-    def __post_init__(self) -> None:
-        own = self.__dict__
-        own["fields"] = own["_compared"] = tuple(own.values())
 
     @cached_property
     def children(self) -> tuple[Node, ...]:
@@ -69,27 +56,6 @@ class Node:
                 seen.add(node)
                 yield node
                 stack.extend(reversed(node.children))
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((type(self), self.fields))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        if other is self:
-            return True
-        if type(other) is not type(self) or self._hash != other._hash:
-            return False
-        if self._compared is not other._compared:
-            if self._compared != other._compared:
-                return False
-            other.__dict__["_compared"] = self._compared  # so the trees are gone through once
-        return True
-
-    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
-        return type(self), self.fields  # a cached hash is valid in one process only
 
 
 SomeNode = TypeVar("SomeNode", bound=Node)
@@ -142,14 +108,13 @@ class Binder(Expr):
 
     def map_parts(self, outer: Callable[[Any], Any], inner: Callable[[Any], Any]) -> Self:
         """The same node, with `inner` changing the children that see its names."""
-        names = vars(type(self))["__match_args__"]
-        changes = (inner if name in _INNER else outer for name in names)
+        changes = (inner if name in _INNER else outer for name in self.field_names)
         return type(self)(*map(_map_nodes, changes, self.fields))
 
     @cached_property
     def free(self) -> frozenset[str]:
         found: set[str] = set()
-        for name, field in zip(vars(type(self))["__match_args__"], self.fields, strict=True):
+        for name, field in zip(self.field_names, self.fields, strict=True):
             for child in _nodes_in((field,)):
                 found |= child.free.difference(self.bound) if name in _INNER else child.free
         return frozenset(found)
@@ -163,9 +128,9 @@ class Num(Expr):
 
     value: Fraction
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash((Num, self.value.as_integer_ratio()))  # a fraction's own takes much longer
+    @staticmethod
+    def _key(fields: tuple[Any, ...]) -> object:
+        return fields[0].as_integer_ratio()  # a fraction's own hash takes much longer
 
 
 class Pi(Expr):

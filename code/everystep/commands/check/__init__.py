@@ -1,8 +1,11 @@
 """The options of `everystep check`. The work is imported only when there is some to do."""
 
 import argparse
+import atexit
+import gc
 
 from everystep import languages
+from everystep.checker.language.garbage import seldom_collected
 from everystep.commands import add_no_cache
 from everystep.commands.check.streams import ending_on_interrupt
 
@@ -94,7 +97,8 @@ def _encoding(name: str) -> str:
 
 def run(args: argparse.Namespace) -> int:
     """Check the files, and return the exit status."""
-    with ending_on_interrupt():
+    atexit.register(gc.freeze)  # or Python would search for garbage once more, as it ends
+    with ending_on_interrupt(), seldom_collected():
         from everystep.commands.check.running import check
         from everystep.commands.check.settings import language_for
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from everystep import cache
 from everystep.checker.keeping import Store, digest
+from everystep.checker.language.garbage import seldom_collected
 from everystep.commands.check import files, settings
 from everystep.commands.check.files import Unsaved
 from everystep.notes.diagnostics import Diagnostic, Kind, Outcome
@@ -82,6 +83,7 @@ def _key(document: Document) -> str:
     return digest(("document", repr(document)))
 
 
+@seldom_collected()
 def outcomes_of(
     job: Job, progress: Progress = lambda *_: None, check: Checker = checked
 ) -> list[Outcome]:

@@ -182,7 +182,7 @@ class Poly:
         return total_of((self, other if isinstance(other, Poly) else constant(other)))
 
     def __neg__(self) -> Poly:
-        return self.scaled(-1)
+        return Poly({monomial: -c for monomial, c in self.terms.items()})
 
     def __sub__(self, other: Poly | int) -> Poly:
         return self + -other
@@ -191,7 +191,7 @@ class Poly:
         return -self + other
 
     def scaled(self, factor: Rational) -> Poly:
-        if factor == 1:
+        if factor is _UNIT or factor == 1:
             return self
         _require_short(factor)
         return Poly({monomial: c * factor for monomial, c in self.terms.items()} if factor else {})
@@ -218,9 +218,12 @@ class Poly:
 
 
 _KEYED = (Atom, Poly)
+_ONE = Poly({(): _UNIT})  # it has no atom, so all attempts can share it
 
 
 def constant(value: Rational) -> Poly:
+    if type(value) is int and value == 1:
+        return _ONE
     return Poly({(): fmpq(value)} if value else {})
 
 
@@ -251,10 +254,10 @@ def _require_short(factor: Rational) -> None:
 
 
 def product_of(polys: Iterable[Poly]) -> Poly:
-    product = constant(1)
+    product = None
     for poly in polys:
-        product *= poly
-    return product
+        product = poly if product is None else product * poly
+    return constant(1) if product is None else product
 
 
 def merged(left: Monomial, right: Monomial) -> dict[Atom, Rational]:

@@ -70,7 +70,7 @@ def margin(poly: Poly, given: Sequence[Poly] = ()) -> int:
     for count in range(3):
         for used in combinations(known, count):
             current().budget.spend()
-            bound = least_value(poly - total_of(used))
+            bound = least_value(poly - total_of(used) if used else poly)
             if bound is not None and bound.constant_term >= 0:
                 if bound:
                     return 1

@@ -50,6 +50,8 @@ def pieces(low: Poly, high: Poly, taken: frozenset[Atom]) -> list[Piece]:
             raise Unprovable("the range is not near a standard one")
         places = [*map(constant, range(first, 1)), *(size + k + 1 for k in range(beyond))]
         indices = a.unused([a.index_up_to(size)], taken | low.free | high.free)
+        if size == high and low == (one := constant(1)):  # the standard range itself
+            return [Piece(indices, indices[0].poly, one)]
 
     def weight(place: Poly) -> Poly:
         return comparisons.indicator(">=", place - low) * comparisons.indicator("<=", place - high)
