@@ -47,7 +47,8 @@ MAY_IMPORT = {
     "notes.placing": MEANING,
     "notes.recall": POLICY | {"notes.placing"},
     "notes.session": POLICY | {"notes.placing", "notes.recall"},
-    "notes.trail": POLICY | {"notes.recall", "notes.session"},
+    "notes.numbering": MEANING,
+    "notes.trail": POLICY | {"notes.numbering", "notes.placing", "notes.recall", "notes.session"},
     "reports": REPORTS,
     "reports.notebook": REPORTS | {"reports", "notes.session"},
     "book": CHECKER

@@ -1,9 +1,16 @@
 """Every kind of node, in a true claim and in a false one that is nearly the same."""
 
+import gc
+
 import pytest
+from flint import arb
 from trees import *  # noqa: F403
 
 from everystep.checker.evaluator import examine
+from everystep.checker.evaluator.dense import dot
+from everystep.checker.evaluator.duals import Dual
+from everystep.checker.evaluator.newton import Gradient, dot_with_gradient
+from everystep.checker.evaluator.runtime import Machine
 from everystep.checker.language import tree as t
 from everystep.checker.language.verdicts import Verdict
 
@@ -159,3 +166,28 @@ def test_the_pairs_use_every_node_and_function():
     language = {kind for kind in kinds if issubclass(kind, t.Expr)} - {t.Expr, t.Binder}
     assert {type(node) for node in nodes} >= language
     assert {node.function for node in nodes if isinstance(node, t.Apply)} == set(t.FUNCTIONS)
+
+
+def test_products_of_matrices_have_the_gradient_of_their_terms():
+    """The solver's own product, against that of dual numbers."""
+
+    def unknown(number, value):
+        return Dual(0, arb(value), Gradient({number: arb(1), 9: arb(number)}))
+
+    left = [unknown(0, 2), arb(3), unknown(1, 0), arb(0), unknown(0, 2), arb(7)]
+    right = [unknown(2, 5), unknown(3, -1), unknown(4, 4), unknown(5, 6), arb(0), arb(2)]
+    fused, plain = dot_with_gradient(left, right), dot(left, right)
+    assert fused.value == plain.value == 21
+    assert fused.slope.rates == plain.slope.rates and 5 not in fused.slope.rates
+
+
+def test_the_code_for_a_claim_goes_when_the_claim_is_judged():
+    claim, given = Sum(k, m, out[k]) == Sum(k, m, out[k] * 1), theory(Sum(i, n, p[i]) == 1)
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(one) is Machine for one in gc.get_objects())
+        assert examine(claim, given).verdict is Verdict.TESTED
+        assert sum(type(one) is Machine for one in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from trees import *  # noqa: F403
 
-from everystep.checker.evaluator import Undefined, Unsatisfiable, draw
+from everystep.checker.evaluator import Undefined, Unsatisfiable, draw, elementary
 from everystep.checker.language.theory import Definition
 from everystep.checker.language.verdicts import Malformed
 
@@ -115,3 +115,21 @@ def test_a_sample_sees_a_narrow_bump_in_code_that_it_has_compiled_before():
     sample = draw(known, [bump.node])
     assert sample.value(bump.node) == 0
     assert sample.value((bump + q).node) == pytest.approx(np.sqrt(np.pi) * 1e-6, rel=1e-9)
+
+
+def test_a_sum_may_use_a_definition_that_sums_over_the_same_letter():
+    (total,), definition = named("total"), Definition("total", (), Sum(i, n, x[i]).node)
+    nested = Sum(i, n, total * x[i] + Sum(i, n, x[i] ** 2) * i)
+    sample = draw(theory().declaring(definition), [nested.node], sizes={"n": 3})
+    (vector,) = arrays(sample, "x")
+    assert sample.value(nested.node) == pytest.approx(vector.sum() ** 2 + 6 * (vector @ vector))
+
+
+def test_a_variant_of_a_sum_works_out_only_what_differs(monkeypatch):
+    calls, built_in = [], elementary.BUILT_IN["erf"]
+    counted = built_in._replace(apply=lambda x: calls.append(x) or built_in.apply(x))
+    monkeypatch.setitem(elementary.BUILT_IN, "erf", counted)
+    once, twice = (Sum(i, n, factor * apply("erf", x[i])) for factor in (1, 2))
+    sample = drawn(once, sizes={"n": 3})
+    assert sample.value(twice.node) == pytest.approx(2 * sample.value(once.node))
+    assert len(calls) == 3

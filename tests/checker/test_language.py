@@ -1,6 +1,7 @@
 """Names, theories and binders."""
 
 import pickle
+from dataclasses import FrozenInstanceError, replace
 
 import pytest
 
@@ -74,3 +75,21 @@ def test_a_constant_is_not_defined_as_a_random_variable():
     theory = Theory().declaring(Array("c"), Random("x"))
     assert theory.assuming(t.Relation("=", Ref("c"), x)).names == theory.names
     assert not theory.assuming(t.Relation("=", Ref("c"), t.Expectation(x))).assumptions
+
+
+def test_a_node_takes_its_fields_as_a_frozen_dataclass_does():
+    node = t.Limit("l", ZERO, x, whole=True)
+    assert (
+        node == t.Limit("l", ZERO, x, 0, True) == replace(t.Limit("l", ZERO, l), body=x, whole=True)
+    )
+    assert repr(x) == "Ref(name='x', indices=())"
+    with pytest.raises(FrozenInstanceError):
+        node.body = l
+    for values, named in [
+        ((), {}),
+        (("x", (), ()), {}),
+        (("x",), {"name": "y"}),
+        (("x",), {"y": 1}),
+    ]:
+        with pytest.raises(TypeError, match="Ref takes the fields name, indices"):
+            Ref(*values, **named)

@@ -3,6 +3,7 @@
 import multiprocessing
 import pickle
 import random
+import re
 from functools import partial
 from pathlib import Path
 
@@ -116,17 +117,56 @@ def test_an_edit_and_its_undoing_in_an_editor(first_run, name):
         assert typed(trail, text, store) == list(fresh)
 
 
-def test_an_editor_does_not_even_understand_what_an_edit_does_not_reach(first_run, monkeypatch):
-    trail, store, understood = Trail(lambda: None), Pickles(first_run), []
-    typed(trail, NOTE, store)
+@pytest.fixture
+def understood(monkeypatch):
+    """The first members of the chains that are understood, and not taken from the trail."""
+    members = []
 
     def counted(environment, chain, lead):
-        understood.append(chain.members[0].place.line)
+        members.append(re.sub(r" |\\left|\\right", "", chain.members[0].tex))
         return understand(environment, chain, lead)
 
     monkeypatch.setattr("everystep.notes.meaning.note.understand", counted)
+    return members
+
+
+def test_an_editor_does_not_even_understand_what_an_edit_does_not_reach(first_run, understood):
+    trail, store = Trail(lambda: None), Pickles(first_run)
+    typed(trail, NOTE, store)
+    assert {"a", "2y+4", "y+2"} <= set(understood)
+    understood.clear()
     typed(trail, NOTE.replace("x^2 + 1$$", "x^2 + 2$$"), store)
-    assert {3, 12} <= set(understood) and not {1, 18, 20, 21} & set(understood)
+    assert {"f(x)", "f(a)-1"} <= set(understood) and not {"a", "2y+4", "y+2"} & set(understood)
+
+
+@pytest.mark.parametrize("name", ["some lines move", "two lines become one"])
+def test_nor_what_an_edit_only_moves(first_run, understood, name):
+    trail, store = Trail(lambda: None), Pickles(first_run)
+    typed(trail, NOTE, store)
+    understood.clear()
+    typed(trail, NOTE.replace(*EDITS[name], 1), store)
+    assert not {"a", "f(x)", "f(a)-1", "2y+4", "y+2"} & set(understood)
+
+
+def test_lines_can_be_added_at_one_place_without_end(first_run):
+    """Each halves the room between the numbers of two stretches."""
+    trail, store, text = Trail(lambda: None), Pickles(first_run), NOTE
+    for count in range(40):
+        text = text.replace("$$|a|", f"$$t_{{{count}}}$$\n\n$$|a|")
+        found = typed(trail, text, store)
+    assert found == checked(text, store)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_come_go_and_change_places_in_an_editor(first_run, seed):
+    draw, trail, store = random.Random(seed), Trail(lambda: None), Pickles(first_run)
+    lines = NOTE.split("\n")
+    for _ in range(12):
+        at = draw.randrange(len(lines) - 1)
+        here, below = lines[at : at + 2]
+        changes = [["", here, below], [below], [below, here], [f"{here} {below}"], [here] * 2]
+        lines[at : at + 2] = draw.choice(changes)
+        assert typed(trail, "\n".join(lines), store) == checked("\n".join(lines), store)
 
 
 def test_steps_that_only_moved_are_not_ruled_on_again(first_run, ruled_lines):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from everystep.checker.language.caching import cached_property
 from everystep.checker.language.theory import Theory
 from everystep.checker.language.tree import Claim, Condition
 from everystep.checker.language.verdicts import Counterexample, Verdict
@@ -62,6 +63,17 @@ class Ruling:
     def is_conditional(self) -> bool:
         leans = any(not premise.is_a_definition for premise in self.premises)
         return leans or bool(self.side_conditions or self.provisos)
+
+    @cached_property
+    def names_a_line(self) -> bool:
+        """If not, it is the same wherever its step stands."""
+        return _names_a_line(tuple(vars(self).values()))
+
+
+def _names_a_line(part: object) -> bool:
+    if isinstance(part, Reason):
+        return any(name == "line" or _names_a_line(value) for name, value in part.arguments)
+    return isinstance(part, Premise) or (isinstance(part, tuple) and any(map(_names_a_line, part)))
 
 
 @dataclass(frozen=True)

@@ -55,4 +55,7 @@ def moved(
         return part
 
     place = replace(diagnostic.place, line=new(diagnostic.place.line))
-    return replace(diagnostic, place=place, ruling=inside(diagnostic.ruling))
+    ruling = diagnostic.ruling
+    if ruling and ruling.names_a_line:
+        ruling = inside(ruling)
+    return replace(diagnostic, place=place, ruling=ruling)

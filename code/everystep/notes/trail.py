@@ -1,8 +1,9 @@
 """What the last check of a text left behind, for an editor that checks it again at every key.
 
 `recall` spares a chain its ruling, but only after the chain has been parsed, understood and
-described, which for a long text is most of the wait. Here a passage that stands where it stood
-keeps the very objects that it had, if all that it asked of the environment has the same answer.
+described, which for a long text is most of the wait. Here a passage keeps the very objects that it
+had, if all that it asked of the environment has the same answer. If it has moved, `numbering`
+hides that from it.
 """
 
 from __future__ import annotations
@@ -21,6 +22,8 @@ from everystep.notes.meaning.environment import Environment, Given, Role
 from everystep.notes.meaning.note import Reader, Statements
 from everystep.notes.meaning.statements import Stated
 from everystep.notes.meaning.step import Step
+from everystep.notes.numbering import Numbering
+from everystep.notes.placing import moved
 from everystep.notes.policy.judges import Judges
 from everystep.notes.recall import Ruled
 
@@ -34,14 +37,17 @@ class Trail:
         self._pause = pause
         self._older: dict[Hashable, Any] = {}
         self._newer: dict[Hashable, Any] = {}
+        self._numbering: Numbering | None = None
 
     def tasks(self, document: Document) -> Iterator[session.Task]:
-        return session.tasks(document, lambda: _Parser(self), self._through)
+        """Their lines are in the trail's own numbering."""
+        return self._tasks(Numbering(document, self._numbering))
 
     def check(self, document: Document, judges: Judges, store: Store) -> Iterator[Diagnostic]:
         """As `session.check`. What the document no longer needs is then let go."""
         self._older, self._newer = self._older | self._newer, {}
-        yield from session.diagnostics(document, self._chains(document, judges, store))
+        numbering = self._numbering = Numbering(document, self._numbering)
+        yield from session.diagnostics(document, self._chains(numbering, judges, store))
         self._older = {}
 
     def get(self, key: Hashable) -> Any:
@@ -51,12 +57,16 @@ class Trail:
     def put(self, key: Hashable, value: object) -> None:
         self._newer[key] = value
 
-    def _chains(self, document: Document, judges: Judges, store: Store) -> Iterator[Ruled]:
-        tasks, before, after = tee(self.tasks(document), 3)
+    def _tasks(self, numbering: Numbering) -> Iterator[session.Task]:
+        return session.tasks(numbering.document, lambda: _Parser(self), self._through)
+
+    def _chains(self, numbering: Numbering, judges: Judges, store: Store) -> Iterator[Ruled]:
+        tasks, before, after = tee(self._tasks(numbering), 3)
         ahead = (_rulings(task).get(task.typed_to_check) for task in before)
         for task, ruled in zip(after, session.in_turn(tasks, judges, store, ahead), strict=True):
             _rulings(task)[task.typed_to_check] = ruled
-            yield ruled
+            placed = [moved(one, numbering.line) for one in ruled.diagnostics]
+            yield ruled._replace(diagnostics=placed)
 
     def _through(
         self, read: Reader, environment: Environment, *passage: Any

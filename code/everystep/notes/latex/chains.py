@@ -17,13 +17,13 @@ from everystep.notes.latex.grammar import Grammar
 from everystep.notes.latex.layout import Run, is_relation, runs_of
 from everystep.notes.latex.macros import Macros
 from everystep.notes.latex.scanning import atoms_of
-from everystep.notes.latex.spellings import ARROWS
+from everystep.notes.latex.spellings import ARROWS, ORDERS
 from everystep.notes.latex.syntax import Syntax
 from everystep.notes.latex.tokens import directive, tokenize, too_deep
 from everystep.notes.latex.words import Words
 from everystep.notes.reasons import Position, Reason, Unread, placed, reason
 
-_BOUNDS = {"<", ">", r"\le", r"\ge", r"\ne", r"\in", r"\succ", r"\succeq"}
+_BOUNDS = {*ORDERS, r"\ne", r"\in", r"\succ", r"\succeq"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,6 +98,7 @@ SYNONYMS = _synonyms(
     r"\mathcal \mathscr \mathfrak",
 )
 SET_EQUAL = r"\overset{!}{=}"  # it is demanded, or it holds only in a special case
+ORDERS = frozenset({"<", ">", r"\le", r"\ge"})
 RELATIONS = frozenset({"=", "<", ">", ":=", "=:", SET_EQUAL}) | _commands(
     "le ge ne equiv approx propto gets to in notin subset succ succeq sim"
 )

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import islice
 from typing import Any, Self
 
+from everystep.checker.language.caching import cached_property
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.chains import Chain, Link
-from everystep.notes.latex.spellings import FUNCTION_WORDS
+from everystep.notes.latex.spellings import FUNCTION_WORDS, ORDERS
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.meaning.habits import Habits, family_of, habits_of
 
-_BOUNDS = frozenset(("<", ">", r"\le", r"\ge"))
 _PROPERTIES = tuple(map(x.Label, ("symmetric", "zero diagonal", "independent", "iid")))
 _NEAREST = 24  # of the givens about one name in one role, how many are kept
 
@@ -56,17 +56,17 @@ class Given:
     def line(self) -> int:
         return self.chain.members[0].place.line if self.rests_on[1:] else self.link.right.place.line
 
-    @property
+    @cached_property
     def link(self) -> Link:
         members = self.chain.members
         return self.chain.links[0] if members[1:] else Link(members[0], "", members[0])
 
-    @property
+    @cached_property
     def is_property(self) -> bool:
         """Whether it narrows what its names may be, as a bound does, and gives them no shape."""
         if self.role is not Role.DECLARATION:
             return self.role is Role.RELATION and self.in_words
-        is_bound = bool({*_BOUNDS, r"\succ"}.intersection(self.chain.relations))
+        is_bound = bool({*ORDERS, r"\succ"}.intersection(self.chain.relations))
         return is_bound or self.link.right.syntax in _PROPERTIES
 
     @cached_property

@@ -12,6 +12,7 @@ from everystep.notes.documents.document import Gap
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.chains import Chain
 from everystep.notes.latex.passages import Display, Heading, Passage, Sentence
+from everystep.notes.latex.spellings import ORDERS
 from everystep.notes.meaning import cues, prose
 from everystep.notes.meaning.environment import Environment, Given, Role
 from everystep.notes.meaning.statements import Stated, understand
@@ -164,7 +165,7 @@ def _sentence(
 
 
 def _is_a_bound(chain: Chain) -> bool:
-    return bool(chain.relations) and set(chain.relations) <= {"<", ">", r"\le", r"\ge"}
+    return bool(chain.relations) and set(chain.relations) <= ORDERS
 
 
 def _cases(sentence: Sentence) -> list[Chain]:

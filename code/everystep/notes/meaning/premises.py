@@ -162,11 +162,10 @@ def _is_outdated(given: Given, environment: Environment) -> bool:
     """Whether a bound or a value under which it was said has been replaced since, or has lapsed."""
     if _has_a_new_meaning(given.link.written, given, environment):
         return True
-    if given.under - set(environment.about(given.mentions, Role.DECLARATION)):
+    declared = environment.about(given.mentions, Role.DECLARATION) if given.under else []
+    if given.under - set(declared):
         return True
-    later = (
-        g for g in environment.about(given.mentions, Role.DECLARATION) if g.order > given.order
-    )
+    later = (g for g in declared if g.order > given.order)
     return any(other.subjects & bound.subjects for other in later for bound in given.under)
 
 

@@ -6,7 +6,7 @@ from everystep.checker.language import probability
 from everystep.checker.language import tree as t
 from everystep.checker.language.shapes import Shape
 from everystep.notes.latex import syntax as x
-from everystep.notes.latex.spellings import PROBABILITIES
+from everystep.notes.latex.spellings import ORDERS, PROBABILITIES
 from everystep.notes.latex.syntax import Symbol, Syntax
 from everystep.notes.meaning.translation import names
 from everystep.notes.meaning.translation.context import Context
@@ -37,7 +37,7 @@ def is_divergence(head: Symbol, bracket: x.Bracket) -> bool:
 def event(call: x.Application) -> Syntax | None:
     """P(X > c), as the mean of its indicator."""
     match call.bracket.items:
-        case (x.Comparison(_, relations) as test,) if set(relations) <= {"<", ">", r"\le", r"\ge"}:
+        case (x.Comparison(_, relations) as test,) if set(relations) <= ORDERS:
             is_plain = is_probability(call.head) and call.head == call.head.bare
             is_plain = is_plain and "q" not in call.head.name.lower() and not call.head.primes
             has_capital = any(symbol.stem in "UVWXYZ" for symbol in x.symbols(test))
