@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import everystep
-from everystep import Context, cache, check_latex
+from everystep import Context, Sum, cache, check_latex
 from everystep.checker import judge
+from everystep.checker.evaluator import loops
+from everystep.checker.evaluator.runtime import Code
 from everystep.checker.explanation import explaining
 from everystep.checker.keeping import NOWHERE, digest
 from everystep.checker.language import tree as t
@@ -182,3 +184,22 @@ def test_a_build_keeps_verdicts_and_explanations(folder, monkeypatch):
     monkeypatch.setattr(judge, "examine", None)
     monkeypatch.setattr(explaining, "Place", None)
     assert derivation() == fresh
+
+
+def test_a_build_keeps_the_values_of_a_formula_but_calls_its_function(folder, monkeypatch):
+    def paired(function, power=2):
+        net = Context()
+        i = net.index("i", net.size("n"))
+        x = net.array("x", net.size("n"))
+        return net.pair(Sum(x[i] ** power, i), function, x, strict=False)
+
+    def squares(x):
+        return x @ x
+
+    fresh = repr(paired(squares))
+    monkeypatch.setenv(cache.BUILDING, "1")
+    assert repr(paired(squares)) == fresh and "agrees" in fresh
+    assert paired(squares, power=4).verdict == "disagrees"
+    monkeypatch.setattr(loops, "reduction", lambda *_: Code(None))  # so no sum can be worked out
+    assert repr(paired(squares)) == fresh
+    assert paired(lambda x: -x @ x).verdict == "disagrees"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha256
 from typing import Any, TypeVar
 
@@ -30,15 +30,20 @@ class Store:
 
     def call(self, function: Callable[..., Answer], *arguments: object) -> Answer:
         """The result of a function that depends on its arguments alone."""
+        work = partial(function, *arguments)
+        return self.recall(work, lambda: (function.__module__, function.__qualname__, arguments))
+
+    def recall(self, work: Callable[[], Answer], question: Callable[[], object]) -> Answer:
+        """The result of some work. `question` gives all that it depends on, as plain data."""
         if not self.keeps:
-            return function(*arguments)
+            return work()
         try:
-            key = digest((function.__module__, function.__qualname__, arguments))
+            key = digest(question())
         except RecursionError:
-            return function(*arguments)
+            return work()
         answer: Answer | None = self.get(key)
         if answer is None:
-            self.put(key, answer := function(*arguments))
+            self.put(key, answer := work())
         return answer
 
 

@@ -124,6 +124,11 @@ class Build:
             self._take(sibling.handed(app.config.everystep_run), paths)
             return self._outdated(app)
         self.edition = Edition(Path(app.srcdir), site)
+        for code in languages.NAMES:
+            if code != ENGLISH and code in _editions(app):
+                self.siblings.append(Sibling(app, code, self.settings))
+            else:
+                sibling.withdraw(site, code)
         try:
             run = Run(self.edition.run(paths, _log.warning), self.edition.digests)
             self._take(run, paths)
@@ -132,16 +137,13 @@ class Build:
             self.edition.withdraw()
             _withdraw(site, [*sources, "index"])
             (site / "ledger.json").unlink(missing_ok=True)
-            for code in languages.NAMES:
-                sibling.withdraw(site, code)
+            while self.siblings:
+                self.siblings.pop().stop()
             raise CheckFailed(str(error)) from None
         for gap in self.ledger.gaps:
             _log.warning(gap, type="everystep", subtype="ledger")
-        for code in languages.NAMES:
-            if code != ENGLISH and code in _editions(app):
-                self.siblings.append(Sibling(app, code, self.settings, run))
-            else:
-                sibling.withdraw(site, code)
+        for other in self.siblings:
+            other.hand(run)
         return self._outdated(app)
 
     def _outdated(self, app: Sphinx) -> list[str]:

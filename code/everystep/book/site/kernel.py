@@ -30,6 +30,11 @@ Output = dict[str, Any]
 Words = dict[str, dict[str, str]]  # a chapter's own, by language
 
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL")
+_FOR_A_BUILD = [
+    f"--ext={opened.__name__}",
+    # A chapter keeps most of what it makes, so frequent searches for garbage only cost time.
+    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
+]
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -135,7 +140,7 @@ def _kernel(
             startup_timeout=120,
             iopub_timeout=120,  # After that long, nbclient would go on without the rest.
             raise_on_iopub_timeout=True,
-            extra_arguments=[f"--ext={opened.__name__}"] if name == "python3" else [],
+            extra_arguments=[*_FOR_A_BUILD] if name == "python3" else [],
             shutdown_kernel="immediate",
         )
         own = {"IPYTHONDIR": private, cache.BUILDING: "1", opened.LOG: str(log)}

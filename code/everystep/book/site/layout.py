@@ -6,7 +6,6 @@ from pathlib import Path
 import everystep
 from everystep.book.site.building import SETTINGS, sources_of
 from everystep.book.site.files import BookError, digest, files_under
-from everystep.book.site.notebooks import is_notebook
 from everystep.system import write_whole
 
 MANIFEST = ".everystep.json"
@@ -59,6 +58,8 @@ def edited(folder: Path) -> set[Path]:
     """The notebooks that a reader has changed or added since the book was laid out for them."""
     if not (folder / MANIFEST).exists():
         return set()
+    from everystep.book.site.notebooks import is_notebook  # Its libraries are slow to import.
+
     laid = _read_manifest(folder)
     return {
         path

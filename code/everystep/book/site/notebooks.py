@@ -1,6 +1,5 @@
 """Reading notebooks, and the one form in which they are committed."""
 
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -75,8 +74,3 @@ def normalised(notebook: Notebook) -> Notebook:
 def to_text(notebook: Notebook) -> str:
     """The notebook as Jupyter would save it."""
     return str(nbformat.writes(notebook)) + "\n"
-
-
-def code_digest(notebook: Notebook) -> str:
-    """A hash of all that a run depends on in the notebook itself: its code, and not its prose."""
-    return digest(json.dumps([cell.source for cell in code_cells(notebook)]))

@@ -7,6 +7,7 @@ is, to the character: displays, labels, code, comments and the marks that give a
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from markdown_it.renderer import RendererHTML
@@ -38,9 +39,10 @@ class Passage:
         return " ".join(self.lines)
 
 
-def split(source: str) -> list[Passage]:
+@lru_cache(maxsize=1)  # a page is split to see what it lacks, and then to be translated
+def split(source: str) -> tuple[Passage, ...]:
     """The passages that have words in them, in order."""
-    return [passage for passage in _passages(source, 0) if _has_words(passage.text)]
+    return tuple(passage for passage in _passages(source, 0) if _has_words(passage.text))
 
 
 def translated(source: str, translations: Mapping[str, str]) -> str:

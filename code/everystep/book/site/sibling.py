@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 from everystep.book.site.files import BookError
 from everystep.book.site.notebooks import Notebook
 from everystep.languages import TAGS
+from everystep.system import write_whole
 
 _WARNED = 3  # an exit status
 
@@ -32,9 +34,9 @@ class Run(NamedTuple):
 
 
 class Sibling:
-    """Starts at once. `settings` are those that the English build was given."""
+    """Gets ready while the notebooks run. `settings` are those that the English build was given."""
 
-    def __init__(self, app: Sphinx, code: str, settings: dict[str, Any], run: Run) -> None:
+    def __init__(self, app: Sphinx, code: str, settings: dict[str, Any]) -> None:
         self.code, self._site = code, Path(app.outdir)
         self._private = tempfile.TemporaryDirectory()
         order, self._log = (Path(self._private.name, name) for name in ("order", "log"))
@@ -51,15 +53,18 @@ class Sibling:
             "confoverrides": settings | own,
         }
         order.write_bytes(pickle.dumps(arguments))
-        order.with_name("run").write_bytes(pickle.dumps(run))
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, str(order)],
                 env={**os.environ, "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
+
+    def hand(self, run: Run) -> None:
+        write_whole(Path(self._private.name, "run"), pickle.dumps(run))
+        self._release()
 
     def finish(self) -> tuple[bool, str]:
         """Whether it ended with no warning, and what it said. One that broke off is removed."""
@@ -71,10 +76,17 @@ class Sibling:
 
     def stop(self) -> None:
         self._process.kill()
+        self._release()
         self.finish()
+
+    def _release(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
 
 
 def handed(path: str) -> Run:
+    """Once the English build has let go of standard input, as it also does if it dies."""
+    sys.stdin.read()
     run: Run = pickle.loads(Path(path).read_bytes())
     return run
 
@@ -83,6 +95,8 @@ def withdraw(site: Path, code: str) -> None:
     """Remove an edition, but not an author's own folder of that name."""
     if (site / code / "_static" / "formulas.js").exists():
         shutil.rmtree(site / code)
+    with suppress(OSError):
+        (site / code).rmdir()  # which a Sphinx that was never handed a run leaves empty
 
 
 def _main(order: Path) -> int:

@@ -21,7 +21,7 @@ from everystep.checker.evaluator.numbers import (
     middle,
     precision,
 )
-from everystep.checker.evaluator.plans import Sizes
+from everystep.checker.evaluator.plans import Sizes, together
 from everystep.checker.evaluator.points import Key, Place, Point, Style, at_sizes, noise
 from everystep.checker.evaluator.ranges import Indices, Ranges
 from everystep.checker.evaluator.runtime import Code
@@ -144,6 +144,14 @@ class Sample:
         self.sizes = {name: point.sizes[name] for name in setting.sizes.least}
         self.arrays = [array.name for array in setting.arrays]
         self.is_estimated = bool(setting.compiler.estimates)  # an integral, a series or a limit
+
+    @property
+    def origin(self) -> tuple[object, ...]:
+        """All that its values depend on, as plain data."""
+        sizes, seed, style, literals, fixed = self._point
+        pinned = [(key, str(as_fraction(x) if type(x) is arb else x)) for key, x in fixed.items()]
+        point = (dict(sizes), seed, style, literals, pinned)
+        return self._setting.theory, together(self._setting.nodes), point, self._bits
 
     def moved(self, given: Mapping[str, Any], seed: int) -> Sample:
         """Another point at the same sizes, as `draw` would find it, with nothing to compile."""

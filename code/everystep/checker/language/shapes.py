@@ -277,6 +277,7 @@ class Shapes:
                 self.compared(t.Relation("=", own, value), bound)
         except Malformed as error:
             self._checked.remove(name)
+            self._known.clear()  # some were found on the strength of it
             raise Malformed(f"in the recurrence for {plain_name(name)}, {error}") from None
 
     def _matrix(self, expr: Expr, bound: Bound) -> Shape:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 
 from everystep.checker import idioms
 from everystep.checker.language import tree as t
@@ -25,6 +26,9 @@ def unit_name(state: str, index: t.Expr) -> str:
     return tex.unit(state, latex(index))
 
 
+_shapes_in = lru_cache(maxsize=8)(Shapes)  # each part of a formula is asked about many times
+
+
 @dataclass(frozen=True)
 class Printer:
     """Prints in a theory; `bound` gives the shapes of the parameters and indices in scope."""
@@ -34,6 +38,8 @@ class Printer:
     bound: Mapping[str, Shape] = field(default_factory=dict)
     may_break: bool = True  # inside a long bracket too
     marked: frozenset[int] = frozenset()  # nodes to tint, by `id`: an equal one may be unchanged
+    # For a caller to keep pieces in: a result is set once for each form and each language.
+    printed: dict[object, list[str]] = field(default_factory=dict, compare=False, repr=False)
 
     def show(self, node: t.Node) -> str:
         first, *others = replace(self, may_break=False).pieces(node)
@@ -191,13 +197,17 @@ class Printer:
                 return shown
         return tex.bracket(shown)
 
+    @property
+    def shapes(self) -> Shapes:
+        return _shapes_in(self.theory)
+
     def binding(self, name: str, size: t.Expr | None = None) -> Printer:
-        shape = Shape(Shapes(self.theory).size(size), t.ONE) if size else SCALAR
+        shape = Shape(self.shapes.size(size), t.ONE) if size else SCALAR
         return replace(self, bound={**self.bound, name: shape})
 
     def shape(self, expr: t.Expr) -> Shape | None:
         try:
-            return Shapes(self.theory).of(expr, self.bound)
+            return self.shapes.of(expr, self.bound)
         except Malformed:  # a malformed line is printed too
             return None
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from everystep.checker.language import tree as t
 from everystep.checker.language.names import original
-from everystep.checker.language.shapes import SCALAR, Shapes
+from everystep.checker.language.shapes import SCALAR
 from everystep.checker.language.verdicts import Malformed
 from everystep.checker.latex import tex
 from everystep.checker.notation import bold, fill, has_script, slots
@@ -28,7 +28,7 @@ def reference(p: Printer, ref: t.Ref) -> str:
     if given in templates:
         return filled(p, templates[given], ref.indices)
     try:
-        left = len(Shapes(p.theory).axes(ref.name, p.bound)) - given
+        left = len(p.shapes.axes(ref.name, p.bound)) - given
     except Malformed:
         left = 0
     symbol = tex.symbol(name)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from everystep import cache
 from everystep.checker.evaluator import Sample, Undefined
 from everystep.checker.language import tree as t
 from everystep.checker.language.shapes import Shapes
@@ -68,7 +70,13 @@ class Quantity:
                 return sample.sizes[declared.name]
             if len(Shapes(theory).axes(self.node.name)) > 2:
                 return np.array(sample.array(self.node.name), dtype=float)
-        return self._entries(sample, theory, held, lambda at: sample.value(self.node, at))
+            if isinstance(declared, Array):
+                return self._entries(sample, theory, held, partial(sample.value, self.node))
+        # In a build they are kept. The function that they are held against is called every time.
+        work = partial(self._entries, sample, theory, held, partial(sample.value, self.node))
+        return cache.in_a_build().recall(
+            work, lambda: ("values", self, theory, held, sample.origin)
+        )
 
     def rounding(self, sample: Sample, theory: Theory, held: Mapping[str, int], bits: int) -> Any:
         """How far each entry could be off, if it were computed as written in floats."""

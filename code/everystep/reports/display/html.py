@@ -21,6 +21,7 @@ from everystep.reports.display.plain import printable, side_text
 from everystep.reports.display.rows import Phrase, Row, provided
 from everystep.reports.display.words import HEADINGS
 
+CHAIN = '<div class="es-chain">'  # all HTML that has a verdict holds this
 _MATH = '<span class="math">'
 _MARGIN = 16  # characters of a left side that may stand beside the chain
 
@@ -55,7 +56,7 @@ def _chain(title: str | Phrase, rows: Sequence[Row], printer: Printer, kind: str
         _row(row, conditional, row.printer or printer, kind)
         for row, conditional in parts.with_conditions(rows)
     )
-    return _div("es-chain", heading + "".join(lines))
+    return f"{CHAIN}{heading}{''.join(lines)}</div>"
 
 
 def _row(row: Row, conditional: Sequence[Row], printer: Printer, kind: str) -> str:

@@ -20,15 +20,18 @@ def right_pieces(row: Row, printer: Printer) -> list[str]:
     """The relation and the right side, with what has changed marked."""
     if (side := row.right) is None:
         return []
-    if row.above is not None and isinstance(side, Node):
-        side, parts = changed(row.above, side)
-        printer = replace(printer, marked=frozenset(map(id, parts)))
-    first, *others = pieces(side, printer)
+    first, *others = pieces(side, printer, row.above)
     return [f"{{}}{sign} {first}" if (sign := row.signs[0]) else first, *others]
 
 
-def pieces(side: Node | str, printer: Printer) -> list[str]:
-    return _typed_terms(side) if isinstance(side, str) else printer.pieces(side)
+def pieces(side: Node | str, printer: Printer, above: Node | None = None) -> list[str]:
+    """With what is new marked, if there is a line above."""
+    if isinstance(side, str):
+        return _typed_terms(side)
+    if (key := (side, above, printer.theory)) not in printer.printed:
+        side, parts = (side, []) if above is None else changed(above, side)
+        printer.printed[key] = replace(printer, marked=frozenset(map(id, parts))).pieces(side)
+    return printer.printed[key]
 
 
 def _typed_terms(tex: str) -> list[str]:
