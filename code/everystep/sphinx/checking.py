@@ -58,7 +58,7 @@ def check(files: Sequence[str]) -> dict[str, Checked]:
             outcomes.append(outcome)
             _warn(standards.sifted(outcome), standards.is_strict(outcome))
         if not own.error:
-            checked[job.main] = Checked(job.document(), own)
+            checked[job.main] = Checked(job.document, own)
     for line in f"{wording.scope(outcomes)}: {wording.tally(outcomes)}", *standards.remarks():
         _log.info("everystep: %s", line)
     return checked

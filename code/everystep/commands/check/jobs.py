@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from everystep import cache
 from everystep.checker.keeping import Store, digest
@@ -35,6 +35,7 @@ class Job:
     error: Reason | None = None
     unsaved: Unsaved = field(default_factory=dict)
 
+    @cached_property
     def document(self) -> Document:
         if self.error:
             raise Unreadable(self.error)
@@ -91,7 +92,7 @@ def outcomes_of(
     outcomes = {os.path.abspath(name): Outcome(name) for name in job.asked}
     first, line = next(iter(outcomes.values())), 0
     try:
-        document = job.document()
+        document = job.document
         order = {place: number for number, place in enumerate(document.places.values())}
         for diagnostic in check(document):
             name, line = diagnostic.place.file or job.main, diagnostic.place.line
@@ -152,5 +153,5 @@ def _needs_work(job: Job, store: Store) -> bool:
     if job.main == STANDARD_INPUT or not os.path.isfile(job.main):
         return False
     with suppress(Exception):  # it is reported when its turn comes
-        return not (store.keeps and store.has(_key(job.document())))
+        return not (store.keeps and store.has(_key(job.document)))
     return True

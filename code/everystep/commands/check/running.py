@@ -7,8 +7,6 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
 from everystep import cache
 from everystep.checker.keeping import NOWHERE
 from everystep.commands.check import streams
@@ -157,10 +155,15 @@ def _report(jobs: list[Job], args: Namespace, standards: Standards) -> list[Outc
 
 def _checked(jobs: list[Job], args: Namespace) -> Iterator[Outcome]:
     """The outcomes in order, under a progress bar that is cleared whenever one is ready."""
-    hidden = not streams.is_terminal(sys.stderr) or os.getenv("TERM") == "dumb"
     store = NOWHERE if args.no_cache else cache.shared()
     workers = min(args.cores or cores(), cores())
-    with tqdm(total=len(jobs), bar_format=_BAR, disable=hidden, leave=False, miniters=0) as bar:
+    if not streams.is_terminal(sys.stderr) or os.getenv("TERM") == "dumb":
+        for outcomes in all_outcomes(jobs, store, workers, lambda *_: None):
+            yield from outcomes
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=len(jobs), bar_format=_BAR, leave=False, miniters=0) as bar:
 
         def progress(done: int, line: int, share: float) -> None:
             bar.set_description_str(f"{file_name(Outcome(jobs[done].main))}:{line}", refresh=False)

@@ -1,5 +1,7 @@
 """A project's settings: `everystep.toml`, or the table `tool.everystep` of `pyproject.toml`."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -10,9 +12,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, Any
 
 from everystep import languages
 from everystep.notes.documents.decoding import decode
@@ -20,6 +20,9 @@ from everystep.notes.documents.document import Place
 from everystep.notes.documents.settings import macros_in_yaml
 from everystep.notes.reasons import Unreadable
 from everystep.reports.wording import said
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 FILES = ("everystep.toml", "pyproject.toml")
 _KEYS: dict[str, tuple[type, str]] = {
@@ -128,6 +131,8 @@ def _parsed(file: str, content: bytes) -> Settings | None:
 
     def beside(name: str) -> str:
         return os.path.normpath(os.path.join(os.path.dirname(file), name))
+
+    from pathspec import GitIgnoreSpec  # slow to import, and most notes have no settings
 
     try:
         exclude = GitIgnoreSpec.from_lines(table.get("exclude", ()))

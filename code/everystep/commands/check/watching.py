@@ -66,7 +66,7 @@ def _inputs(names: Sequence[str], encoding: str | None) -> Iterator[str]:
         with suppress(Unreadable):
             project = settings.settings_for(job.main)
             yield from (*project.macro_files, project.baseline or job.main)
-            yield from {place.file for place in job.document().places.values() if place.file}
+            yield from {place.file for place in job.document.places.values() if place.file}
 
 
 def _folders_of(path: str) -> Iterator[str]:

@@ -105,7 +105,7 @@ def _is_promising(sheet: Sheet, step: Diagnostic, edit: Edit, memory: Memory) ->
     assert step.ruling
     place = [one for one in sheet.outcome.diagnostics if one.chain == step.chain].index(step)
     try:
-        task = next(islice(memory.tasks(sheet.job_after(edit).document()), step.chain, None), None)
+        task = next(islice(memory.tasks(sheet.job_after(edit).document), step.chain, None), None)
         if task and not isinstance(task.found, Gap):
             alone = task._replace(found=task.found[place : place + 1])
             alone.ruled(lambda _: None, _Impatient(memory, step.ruling), NOWHERE)
