@@ -2,14 +2,13 @@
 
 Each run starts from a new copy of the book. The peer is Jupyter Book on its own, which runs the
 same notebooks one after another, and all of them again after any change. For an edited step, it is
-the first release with its own book, in processor time.
+the first release with its own book.
 """
 
 import argparse
 import os
 import platform
 import re
-import resource
 import shutil
 import statistics
 import subprocess
@@ -17,11 +16,12 @@ import sysconfig
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import released
 import yaml
-from timing import Timing, print_header, print_speedup
+from timing import print_header, print_speedup, side_by_side
 
 from everystep import cache
 from everystep.book.site import notebooks
@@ -45,7 +45,9 @@ def main() -> None:
     if not options.edit:
         print_builds(options.runs)
     programs = Path(sysconfig.get_path("scripts"), BUILD[0]), options.released or released.command()
-    ours, theirs = (after_an_edit(program, options.runs) for program in programs)
+    with tempfile.TemporaryDirectory() as own, tempfile.TemporaryDirectory() as other:
+        edits = map(editing, programs, map(Path, (own, other)))
+        ours, theirs = side_by_side(*edits, repeats=options.runs)
     print_header()
     work = f"One step edited, in {ours.result} and in {theirs.result}"
     print_speedup(work, ours, released.COMMIT, theirs, 2)
@@ -66,25 +68,18 @@ def print_builds(runs: int) -> None:
     print()
 
 
-def after_an_edit(program: Path, runs: int) -> Timing:
-    """The processor time to build a program's own book after an edit to its slowest chapter."""
-    with tempfile.TemporaryDirectory() as folder:
-        book, build = Path(folder, "book"), [str(program), "book", "book"]
-        ran = chapter_times(timed(build, book.parent)[1])
-        slowest, times = max(ran, key=ran.__getitem__), []
-        for _ in range(runs):
-            edit_a_step(book / "chapters" / slowest)
-            times.append(processor_time(build, book.parent, slowest))
-        return Timing(statistics.median(times), slowest)
+def editing(program: Path, folder: Path) -> Callable[[], str]:
+    """Build a program's own book. What is returned edits its slowest chapter, and builds again."""
+    build = [str(program), "book", "book"]
+    ran = chapter_times(timed(build, folder)[1])
+    slowest = max(ran, key=ran.__getitem__)
 
+    def again() -> str:
+        edit_a_step(folder / "book" / "chapters" / slowest)
+        assert list(chapter_times(timed(build, folder)[1])) == [slowest]
+        return slowest
 
-def processor_time(build: list[str], folder: Path, edited: str) -> float:
-    """With that of its kernels and other processes."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    _, said = timed(build, folder)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert list(chapter_times(said)) == [edited]
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return again
 
 
 def measure(folder: Path) -> dict[str, float]:

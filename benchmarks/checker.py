@@ -6,6 +6,7 @@ errata   `everystep check` on the 64 files of errata, as a whole process
 help     `everystep --help`
 length   a note of 1,000 distinct steps against one of 100
 release  the errata, against the first release
+judges   the same, in the evaluator and the prover alone
 again    the errata with the cache that a first run has left, against that run
 edit     one edited step of 200 in the language server, against opening the note
 cores    a note of 1,000 steps on two cores, against one
@@ -65,6 +66,25 @@ PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), file=sys.stderr)"""
+
+# One file at a time, so that either version judges in this process. Prints the time that it took.
+JUDGING = """import sys, time
+from everystep.checker import judge
+from everystep.cli import main
+spent = 0
+def timed(work):
+    def run(*arguments):
+        global spent
+        start = time.process_time()
+        try:
+            return work(*arguments)
+        finally:
+            spent += time.process_time() - start
+    return run
+judge.examine, judge.prove = timed(judge.examine), timed(judge.prove)
+for name in sys.argv[1:]:
+    main(["check", name])
+print(spent, file=sys.stderr)"""
 
 # Each is true for every a and b, which make the steps of a long note distinct.
 IDENTITIES = [
@@ -186,6 +206,16 @@ def against_release(options):
     runs = processes([[one, "check", "--json", *errata_files()] for one in programs], options)
     work = "The errata, cold: {} steps, and {} for the release".format(*map(errata_steps, runs))
     print_speedup(work, runs[0], released.COMMIT, runs[1], 1.5)
+
+
+def judges_against_release(options):
+    """Only the judgements in full. The glances at other readings and at repairs are left out."""
+    theirs = Path(options.released or released.command()).with_name("python")
+    commands = [[python, "-c", JUDGING, *errata_files()] for python in (sys.executable, theirs)]
+    passes = [[float(process(one).stderr) for one in commands] for _ in range(options.repeats)]
+    ours, theirs = (Timing(statistics.median(each), None) for each in zip(*passes, strict=True))
+    row = f"{released.COMMIT}: {duration(theirs.seconds)}", f"{theirs.seconds / ours.seconds:.2f}×"
+    print(f"| The errata, in the judges alone | {duration(ours.seconds)} | {' | '.join(row)} | | |")
 
 
 def again(options):
@@ -318,6 +348,7 @@ ROWS = {
     "help": help_text,
     "length": length,
     "release": against_release,
+    "judges": judges_against_release,
     "again": again,
     "edit": edit,
     "cores": two_cores,

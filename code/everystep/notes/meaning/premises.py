@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from everystep.notes.latex import syntax as x
 from everystep.notes.latex.chains import Chain, Link, Member
@@ -121,12 +122,15 @@ def choices(
     needed = _that_move(every, step)
     yield Premises(needed)
     yield Premises(every)
-    told = [g for g in _about(step, step.written) if is_usable(g)]
+
+    @cache
+    def about(names: frozenset[str]) -> list[Given]:
+        return list(filter(is_usable, _about(step, names)))
+
+    told = about(families(step.written))
     rewrites = rewriting.between(step, told)
     nearest = tuple({rewrite.old: rewrite for rewrite in reversed(rewrites)}.values())
-    further = rewriting.onwards(
-        step, nearest, lambda written: list(filter(is_usable, _about(step, written)))
-    )
+    further = rewriting.onwards(step, nearest, lambda written: about(families(written)))
     for some in (*((one,) for one in rewrites[:_MOST_REWRITES]), nearest, further):
         yield Premises(needed, some)
     for some in (nearest, further):
@@ -150,10 +154,10 @@ def first(test: Callable[[Given], bool]) -> Preference:
     return lambda formulas: next(filter(test, formulas), None)
 
 
-def _about(step: Step, written: Iterable[Syntax]) -> list[Given]:
+def _about(step: Step, names: frozenset[str]) -> list[Given]:
     """The equations about these names: those that the step cites, and then the nearest."""
     environment = step.environment
-    found = environment.about(families(written), Role.FORMULA, Role.RELATION)
+    found = environment.about(names, Role.FORMULA, Role.RELATION)
     found = [given for given in found if not _is_outdated(given, environment)]
     return sorted(found, key=lambda given: not given.labels & step.lead.pointers)
 
