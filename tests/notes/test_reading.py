@@ -1,5 +1,8 @@
 """What counts as which statement, and when a failure is no fault."""
 
+import re
+from unicodedata import normalize
+
 import pytest
 from notes.reader import diagnostics, judged, verdicts
 
@@ -262,3 +265,9 @@ def test_a_slip_in_a_term_that_happens_to_vanish_is_not_accepted(note):
 def test_a_premise_keeps_its_spaces():
     [step] = judged(r"Let $\sigma > 0$. $$\sqrt{\sigma^2} + 1 = 1 + \sigma$$")
     assert "given σ > 0" in detail(step)
+
+
+def test_premises_that_custom_gives_come_in_one_order():
+    note = r"$$\sum_{i=1}^n (y_i + z_i + x_i) = n \bar{z} + n \bar{x} + n \bar{y}$$"
+    [step] = judged(note)
+    assert re.findall(r"that (.)\S* is the mean", normalize("NFD", detail(step))) == ["x", "y", "z"]

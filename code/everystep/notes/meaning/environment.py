@@ -56,6 +56,11 @@ class Given:
     def line(self) -> int:
         return self.chain.members[0].place.line if self.rests_on[1:] else self.link.right.place.line
 
+    @property
+    def turn(self) -> tuple[int, str]:
+        """For sorting. Those that custom gives on the spot share one order."""
+        return self.order, self.chain.members[0].tex
+
     @cached_property
     def link(self) -> Link:
         members = self.chain.members

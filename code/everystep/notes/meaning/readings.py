@@ -134,7 +134,7 @@ def _read(step: Step, premises: Premises, manner: Manner) -> Reading:
         setting.statement,
         setting.theory,
         (settled[0], settled[1]),
-        tuple(sorted(set(reached), key=lambda given: given.order)),
+        tuple(sorted(set(reached), key=lambda given: given.turn)),
         glossary.meanings(setting),
         scrutiny.doubts(series),
         loose,

@@ -37,7 +37,7 @@ def bearing_on(
         fresh = frozenset().union(*(given.mentions for given in nearby)) - names
         names |= fresh
     # A sentence may give a formula first, and the shapes of its names after it.
-    return sorted(found, key=lambda given: (given.passage, given.role is Role.FORMULA, given.order))
+    return sorted(found, key=lambda given: (given.passage, given.role is Role.FORMULA, given.turn))
 
 
 def ranks_in(
