@@ -40,9 +40,9 @@ class Passage:
 
 
 @lru_cache(maxsize=1)  # a page is split to see what it lacks, and then to be translated
-def split(source: str) -> tuple[Passage, ...]:
+def split(source: str) -> list[Passage]:
     """The passages that have words in them, in order."""
-    return tuple(passage for passage in _passages(source, 0) if _has_words(passage.text))
+    return [passage for passage in _passages(source, 0) if _has_words(passage.text)]
 
 
 def translated(source: str, translations: Mapping[str, str]) -> str:

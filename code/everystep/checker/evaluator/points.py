@@ -24,6 +24,7 @@ T = TypeVar("T")
 DISCRETE = (Domain.BINARY, Domain.SPIN, Domain.INTEGER)
 SIMPLE = tuple(map(fmpq, ("0", "1", "-1", "2", "1/2", "-2", "-1/2", "3", "1/4", "3/4")))
 _POOL = 4093  # values of each style
+_MOST_KEPT = 256  # entries of one array at one point: a series may draw thousands
 _GRID = 2**24  # coarse enough for a double to hold each value exactly
 
 
@@ -128,7 +129,9 @@ class _Source(dict[Place, fmpq]):
         for index in place:  # a quick hash: multiply, then fold the high bits down
             bits = (bits + index) * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
             bits ^= bits >> 29
-        value = self[place] = pools[(bits >> 40) % len(pools)][bits % _POOL]
+        value = pools[(bits >> 40) % len(pools)][bits % _POOL]
+        if len(self) < _MOST_KEPT:
+            self[place] = value
         return value
 
 
