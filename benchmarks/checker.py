@@ -82,8 +82,8 @@ def timed(work):
             spent += time.process_time() - start
     return run
 judge.examine, judge.prove = timed(judge.examine), timed(judge.prove)
-for name in sys.argv[1:]:
-    main(["check", name])
+statuses = [main(["check", name]) for name in sys.argv[1:]]
+assert statuses == [int(".wrong." in name) for name in sys.argv[1:]], "a file was misjudged"
 print(spent, file=sys.stderr)"""
 
 # Each is true for every a and b, which make the steps of a long note distinct.
@@ -212,7 +212,13 @@ def judges_against_release(options):
     """Only the judgements in full. The glances at other readings and at repairs are left out."""
     theirs = Path(options.released or released.command()).with_name("python")
     commands = [[python, "-c", JUDGING, *errata_files()] for python in (sys.executable, theirs)]
-    passes = [[float(process(one).stderr) for one in commands] for _ in range(options.repeats)]
+
+    def seconds(command):
+        run = process(command)
+        require_same_work(not run.returncode, run.stderr)
+        return float(run.stderr)
+
+    passes = [list(map(seconds, commands)) for _ in range(options.repeats)]
     ours, theirs = (Timing(statistics.median(each), None) for each in zip(*passes, strict=True))
     row = f"{released.COMMIT}: {duration(theirs.seconds)}", f"{theirs.seconds / ours.seconds:.2f}×"
     print(f"| The errata, in the judges alone | {duration(ours.seconds)} | {' | '.join(row)} | | |")

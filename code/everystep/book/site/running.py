@@ -5,8 +5,8 @@ beside it and in the book's `code`, every file of this package, and the versions
 each installed library. It holds only while every other file that the run read stays as it was.
 The outputs that a notebook was saved with are never read.
 
-After an edit to steps alone every verdict is made again, but an experiment or a figure that shares
-no name with them is not.
+After an edit to steps alone every cell that shows a verdict runs again, but an experiment or a
+figure that shares no name with those does not.
 """
 
 import json

@@ -63,11 +63,11 @@ class Matrix:
     def __matmul__(self, other: Matrix) -> Matrix:
         if self.width == 1:
             return Matrix([x * y for x in self.flat for y in other.flat], other.width)
-        columns, kinds = other.columns, {*map(type, self.flat), *map(type, other.flat)}
+        kinds = {*map(type, self.flat), *map(type, other.flat)}
         if kinds == {arb} and min(self.height, self.width, other.width) >= _WORTH_ARB:
             return Matrix((self._in_arb() * other._in_arb()).entries(), other.width)
         is_solving = Dual in kinds and kinds <= {arb, Dual} and _have_gradients(self, other)
-        multiply = dot_with_gradient if is_solving else dot
+        multiply, columns = dot_with_gradient if is_solving else dot, other.columns
         return Matrix([multiply(row, one) for row in self.rows for one in columns], other.width)
 
     def _in_arb(self) -> arb_mat:

@@ -118,7 +118,7 @@ class _Source(dict[Place, fmpq]):
     def __init__(
         self, name: str, domain: Domain, style: Style, seed: int, literals: tuple[Fraction, ...]
     ) -> None:
-        self.salt = _salt(name, seed)
+        self.salt = noise(name, seed) >> 32
         if style is Style.BY_NAME:
             style = _PURE[self.salt % len(_PURE)]
         styles = _PURE if style is Style.BY_ENTRY else (style,)
@@ -184,7 +184,6 @@ class _Pool(dict[int, fmpq]):
 _source = lru_cache(maxsize=2048)(_Source)
 _pool = lru_cache(maxsize=256)(_Pool)  # no key holds an fmpq, which is slow to hash
 _noise = lru_cache(maxsize=_POOL)(noise)
-_salt = lru_cache(maxsize=8192)(lambda name, seed: noise(name, seed) >> 32)
 
 
 def _uniform(low: int | fmpq, high: int | fmpq, bits: int) -> fmpq:

@@ -62,11 +62,12 @@ class Ranges:
         spans = self._last_spans()
         if (count := _count(spans)) > SAMPLED_ABOVE:
             self.machine.repeat(SAMPLED_ABOVE, 20 * len(spans))
-        elif not self._is_ragged:
+        elif self._is_ragged:
+            return _grouped(self.every())
+        else:
             self.machine.repeat(count, 3, "combinations of indices")
         if self._is_ragged:
-            is_few = count <= SAMPLED_ABOVE
-            return _grouped(self.every() if is_few else self._allowed(self._ragged_sample()))
+            return _grouped(self._allowed(self._ragged_sample()))
         if self._tests:
             return _grouped(self._allowed(_combinations(spans)))
         return _all_grouped(tuple(self.names), spans)

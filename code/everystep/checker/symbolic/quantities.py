@@ -60,6 +60,7 @@ class Quantity:
 
     def values(self, sample: Sample, theory: Theory, held: Mapping[str, int]) -> Any:
         """Its entries; those that an assumption such as i ≠ j rules out are masked."""
+        work = partial(self._entries, sample, theory, held, partial(sample.value, self.node))
         if isinstance(self.node, t.Ref) and not self.node.indices:
             declared = theory.names.get(self.node.name)
             if isinstance(declared, Index):
@@ -71,9 +72,8 @@ class Quantity:
             if len(Shapes(theory).axes(self.node.name)) > 2:
                 return np.array(sample.array(self.node.name), dtype=float)
             if isinstance(declared, Array):
-                return self._entries(sample, theory, held, partial(sample.value, self.node))
+                return work()
         # In a build they are kept. The function that they are held against is called every time.
-        work = partial(self._entries, sample, theory, held, partial(sample.value, self.node))
         return cache.in_a_build().recall(
             work, lambda: ("values", self, theory, held, sample.origin)
         )

@@ -9,7 +9,6 @@ from itertools import takewhile
 from everystep.notes.latex import spellings as s
 from everystep.notes.latex.atoms import Atom, Atoms, Sort, broken, split, tex
 from everystep.notes.latex.brackets import nest_rows
-from everystep.notes.latex.spellings import ORDERS
 from everystep.notes.reasons import reason
 
 _OPERATORS = ("+", "-", r"\cdot", r"\times", "/", r"\odot", r"\otimes")
@@ -48,7 +47,7 @@ class Run:
     def is_a_condition(self) -> bool:
         """A comparison that is set after a formula, in its row."""
         signs = [atom.text for atom in self.atoms if is_relation(atom)]
-        return self.separator is not None and bool(signs) and set(signs) <= ORDERS
+        return self.separator is not None and bool(signs) and set(signs) <= s.ORDERS
 
     @property
     def is_remark(self) -> bool:
